@@ -1,0 +1,3 @@
+from parallel_mining.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The pmine command. One file a subcommand: parse, call the API, show."""

@@ -1,0 +1,55 @@
+"""What every step of a run is handed: the team, this rank's threads and memory, and the journal."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from parallel_mining.cluster.journal import Journal
+from parallel_mining.cluster.launch import team_of
+from parallel_mining.cluster.resources import MEGABYTE, default_memory, default_threads, parse_size
+from parallel_mining.cluster.team import Team
+from parallel_mining.errors import InputError
+
+Piece = TypeVar("Piece")
+Outcome = TypeVar("Outcome")
+
+# A thread holds a block or two of rows. The runtime's allowance covers the first few; the budget the rest.
+THREADS_ON_ANY_BUDGET = 4
+BYTES_PER_THREAD = 64 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class Job:
+    team: Team
+    threads: int
+    memory: int
+    journal: Journal
+
+    @classmethod
+    def start(cls, comm: Any = None, threads: int | None = None, memory: str | int | None = None) -> "Job":
+        """Settle the resources. All ranks take the smallest budget, so that they all plan alike."""
+        team = team_of(comm)
+        if threads is not None and threads < 1:
+            raise InputError(f"--threads must be at least 1, not {threads}")
+        budget = min(team.gather(default_memory(team) if memory is None else parse_size(memory)))
+        affordable = max(THREADS_ON_ANY_BUDGET, budget // BYTES_PER_THREAD)
+        return cls(team, min(threads or default_threads(team), affordable), budget, Journal(team))
+
+    def map(self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
+        """Apply `work` on this rank's threads, in order, taking pieces only as threads come free."""
+        if self.threads == 1:
+            for piece in pieces:
+                self.team.check()
+                yield work(piece)
+            return
+        with ThreadPoolExecutor(self.threads) as pool:
+            running: deque[Future[Outcome]] = deque()
+            for piece in pieces:
+                self.team.check()
+                running.append(pool.submit(work, piece))
+                if len(running) > self.threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()

@@ -1,0 +1,79 @@
+"""A list that moves on to scratch space when its allowance of memory is used up."""
+
+import os
+import pickle
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from parallel_mining.errors import OutputError
+from parallel_mining.kernels.arrays import nbytes
+
+Piece = TypeVar("Piece", bound=tuple[Any, ...])
+
+
+class _Spilled(NamedTuple):
+    position: int
+    size: int
+
+
+class Spool(Generic[Piece]):
+    """Named tuples of arrays. The scratch file has no name, so even a killed process leaves nothing."""
+
+    def __init__(self, allowance: int, pieces: Iterable[Piece] = ()) -> None:
+        self.allowance = allowance
+        self.bytes_held = 0
+        self.bytes_spilled = 0
+        self._pieces: list[Piece | _Spilled] = []
+        self._scratch: int | None = None
+        self._lock = threading.Lock()
+        for piece in pieces:
+            self.append(piece)
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def __getitem__(self, index: int) -> Piece:
+        piece = self._pieces[index]
+        if isinstance(piece, _Spilled):
+            assert self._scratch is not None
+            return pickle.loads(os.pread(self._scratch, piece.size, piece.position))
+        return piece
+
+    def __iter__(self) -> Iterator[Piece]:
+        return (self[index] for index in range(len(self)))
+
+    def append(self, piece: Piece) -> None:
+        """Add a piece, from any thread."""
+        with self._lock:
+            if self.bytes_held + nbytes(piece) <= self.allowance:
+                self.bytes_held += nbytes(piece)
+                self._pieces.append(piece)
+            else:
+                self._pieces.append(self._spill(piece))
+
+    def drain(self) -> Iterator[Piece]:
+        """Yield each piece once, and let go of it."""
+        while self._pieces:
+            piece = self[0]
+            if not isinstance(self._pieces.pop(0), _Spilled):
+                self.bytes_held -= nbytes(piece)
+            yield piece
+
+    def _spill(self, piece: Piece) -> _Spilled:
+        try:
+            if self._scratch is None:
+                with tempfile.TemporaryFile() as nameless:
+                    self._scratch = os.dup(nameless.fileno())
+                weakref.finalize(self, os.close, self._scratch)
+            with os.fdopen(self._scratch, "ab", closefd=False) as scratch:
+                pickle.dump(piece, scratch, protocol=5)
+                start, self.bytes_spilled = self.bytes_spilled, scratch.tell()
+        except OSError as error:
+            raise OutputError(
+                f"cannot write scratch data to {tempfile.gettempdir()}: {error.strerror}; "
+                "set TMPDIR to a folder with more room, or raise --memory"
+            ) from error
+        return _Spilled(start, self.bytes_spilled - start)

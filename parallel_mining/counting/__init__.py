@@ -1,0 +1,1 @@
+"""Candidates, and the counters that weigh them."""

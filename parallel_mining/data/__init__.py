@@ -1,0 +1,1 @@
+"""Transactions: in memory, in a store, read from text or generated."""

@@ -1,0 +1,47 @@
+"""The names of items, kept as bytes so that millions of them cost no Python objects."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from parallel_mining.kernels.arrays import Array, Texts
+from parallel_mining.kernels.hashing import hash_texts
+
+
+class Labels:
+    """Item `i` is named `labels[i]`. No two are alike."""
+
+    def __init__(self, texts: Texts) -> None:
+        self.texts = texts
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> "Labels":
+        encoded = [name.encode() for name in names]
+        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        return cls(Texts(offsets, np.frombuffer(b"".join(encoded), np.uint8)))
+
+    def __len__(self) -> int:
+        return len(self.texts.offsets) - 1
+
+    def __getitem__(self, item: int) -> str:
+        offsets, utf8 = self.texts
+        return utf8[offsets[item] : offsets[item + 1]].tobytes().decode()
+
+    def __iter__(self) -> Iterator[str]:
+        return (self[item] for item in range(len(self)))
+
+    def from_item(self, first: int) -> "Labels":
+        """The labels of the items from `first` on, which are then numbered from 0."""
+        offsets, utf8 = self.texts
+        return Labels(Texts(offsets[first:] - offsets[first], utf8[offsets[first] :].copy()))
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {label: item for item, label in enumerate(self)}
+
+    @cached_property
+    def hashes(self) -> Array:
+        hashes = np.empty(len(self), np.int64)
+        hash_texts(self.texts, hashes)
+        return hashes

@@ -1,0 +1,53 @@
+"""Baskets as the miners see them, wherever they are kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.data.labels import Labels
+from parallel_mining.kernels.arrays import Array, Rows
+
+# Counts and item ids are 32-bit inside kernels.
+MOST_ROWS = 2**31 - 1
+MOST_ITEMS = 100_000_000
+# A block is the unit of reading and of threading: large enough to hide Python, small enough for the cache.
+BLOCK_ENTRIES = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """What is known of the baskets without reading them.
+
+    Items are numbered by rising count, then by label, so the frequent ones are always the last ones.
+    """
+
+    n_rows: int
+    item_counts: Array
+    labels: Labels
+    fingerprint: str
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_counts)
+
+    @property
+    def n_entries(self) -> int:
+        return int(self.item_counts.sum())
+
+
+class Transactions(ABC):
+    """Baskets. Each row holds distinct item ids in rising order."""
+
+    name: str
+    catalogue: Catalogue
+
+    def __len__(self) -> int:
+        return self.catalogue.n_rows
+
+    def __repr__(self) -> str:
+        return f"<Transactions {self.name}: {len(self):,} baskets, {self.catalogue.n_items:,} items>"
+
+    @abstractmethod
+    def partition(self, job: Job) -> Iterator[Rows]:
+        """This rank's rows in blocks: together the ranks read every row once. Collective; exhaust it."""

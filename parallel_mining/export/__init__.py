@@ -1,0 +1,1 @@
+"""Writing results to files and tables."""

@@ -1,0 +1,78 @@
+"""The array types of kernel signatures, and the shapes that several kernels share."""
+
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Layout(NamedTuple):
+    """What a kernel expects of an array, besides being C-contiguous."""
+
+    dtype: np.dtype[Any]
+    ndim: int = 1
+
+
+Array: TypeAlias = NDArray[Any]
+Bytes = Annotated[Array, Layout(np.dtype(np.uint8))]
+Int32s = Annotated[Array, Layout(np.dtype(np.int32))]
+Int64s = Annotated[Array, Layout(np.dtype(np.int64))]
+Floats = Annotated[Array, Layout(np.dtype(np.float64))]
+Int32Table = Annotated[Array, Layout(np.dtype(np.int32), 2)]
+Int64Table = Annotated[Array, Layout(np.dtype(np.int64), 2)]
+
+CACHE_LINE = 64
+
+
+class Rows(NamedTuple):
+    """Sets of item ids. Row r is `items[offsets[r]:offsets[r + 1]]`, and `offsets[0]` is 0."""
+
+    offsets: Int64s
+    items: Int32s
+
+    @classmethod
+    def from_lengths(cls, lengths: Array, items: Array) -> "Rows":
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+        return cls(offsets, np.ascontiguousarray(items, np.int32))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def between(self, start: int, stop: int) -> "Rows":
+        offsets = self.offsets[start : stop + 1]
+        return Rows(offsets - offsets[0], self.items[offsets[0] : offsets[-1]])
+
+
+class Texts(NamedTuple):
+    """UTF-8 strings laid end to end. String s is `utf8[offsets[s]:offsets[s + 1]]`."""
+
+    offsets: Int64s
+    utf8: Bytes
+
+
+class Tree(NamedTuple):
+    """A prefix tree in preorder: a node's parent is the last node before it that is one less deep.
+
+    A node at depth 0 is a single item. In a result, `~item` marks an optional item: see `Segment`.
+    """
+
+    depths: Int32s
+    items: Int32s
+
+
+def aligned_words(length: int) -> Array:
+    """Zeroed 64-bit words that start on a cache line, so that no vector load straddles two."""
+    words = np.zeros(length + CACHE_LINE // 8, np.int64)
+    skip = -words.ctypes.data % CACHE_LINE // 8
+    return words[skip : skip + length]
+
+
+def nbytes(arrays: tuple[Any, ...]) -> int:
+    """The size of the arrays in a named tuple, nested ones included."""
+    return sum(nbytes(part) if isinstance(part, tuple) else getattr(part, "nbytes", 0) for part in arrays)

@@ -1,0 +1,71 @@
+"""Processor instructions that kernels call like functions. `toolchain/lowering.py` gives each its code.
+
+Words are signed 64-bit integers throughout, because numba turns a mix of signed and unsigned into floats.
+"""
+
+from typing import Any
+
+from parallel_mining.kernels.arrays import Array
+
+WORD_BITS = 64
+LANES = 8
+VECTOR_BITS = LANES * WORD_BITS
+
+
+class Vector:
+    """Eight words at once: one AVX-512 register, or several narrower ones. Operators work lane by lane."""
+
+    def __and__(self, other: "Vector") -> "Vector":
+        raise NotImplementedError
+
+    __or__ = __xor__ = __add__ = __lshift__ = __and__
+
+
+def load(words: Array, position: int) -> Vector:
+    """The eight words from `position` on."""
+    raise NotImplementedError
+
+
+def store(words: Array, position: int, vector: Vector) -> None:
+    """Write eight words from `position` on."""
+    raise NotImplementedError
+
+
+def broadcast(word: int) -> Vector:
+    """The same word in every lane."""
+    raise NotImplementedError
+
+
+def lane_sum(vector: Vector) -> int:
+    """The sum of the lanes."""
+    raise NotImplementedError
+
+
+def popcount(bits: Any) -> Any:
+    """The number of set bits of a word, or of each lane of a vector."""
+    raise NotImplementedError
+
+
+def trailing_zeros(word: int) -> int:
+    """The position of the lowest set bit; 64 for zero."""
+    raise NotImplementedError
+
+
+def shift_right(word: int, places: int) -> int:
+    """A right shift that brings in zeros."""
+    raise NotImplementedError
+
+
+def multiply_high(left: int, right: int) -> int:
+    """The upper word of the unsigned 128-bit product."""
+    raise NotImplementedError
+
+
+def extract_bits(word: int, mask: int) -> int:
+    """The bits of `word` under `mask`, packed to the right (x86's pext, or a loop where that is slow)."""
+    raise NotImplementedError
+
+
+def prefetch(array: Array, position: int) -> None:
+    """Ask for an element to be brought into the cache. Any position is safe."""
+    raise NotImplementedError

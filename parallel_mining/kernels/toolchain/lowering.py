@@ -1,0 +1,185 @@
+"""LLVM code for the declarations in `kernels/intrinsics.py`. Only the compiler's process imports this."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model
+
+from parallel_mining.kernels import intrinsics
+from parallel_mining.kernels.toolchain.cache import processor
+
+# With numba's runtime off there is no reference counting, and allocating in a kernel is a compile error.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# These processors have pext, but in microcode, at hundreds of cycles.
+SLOW_PEXT = ("bdver4", "znver1", "znver2")
+
+WORD = ir.IntType(intrinsics.WORD_BITS)
+WORDS = ir.VectorType(WORD, intrinsics.LANES)
+INT32 = ir.IntType(32)
+
+INTRINSICS: dict[Callable[..., Any], Any] = {}
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    pass
+
+
+vector = VectorType("Vector")
+word = types.int64
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, WORDS))
+
+
+def lowers(declaration: Callable[..., Any]) -> Callable[[Any], None]:
+    return lambda typer: INTRINSICS.update({declaration: intrinsic(typer)})
+
+
+def call(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(returned, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def element_pointer(context: Any, builder: Any, signature: Any, arguments: Any, checked: bool = True) -> Any:
+    """The address of `arguments[0][arguments[1]]`."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], index_type, types.intp)
+    checked = checked and context.enable_boundscheck
+    return cgutils.get_item_pointer(context, builder, array_type, array, [index], boundscheck=checked)
+
+
+def value_intrinsic(signature: Any, emit: Callable[..., Any]) -> Any:
+    """The typing and code of an intrinsic that needs only the builder and its arguments."""
+    return signature, lambda _context, builder, _signature, arguments: emit(builder, *arguments)
+
+
+# numba's own indexing tests each index for being negative, which lengthens inner loops and stops them from
+# vectorising. These two match one-dimensional arrays more closely than numba's, and so take their place.
+INDEXED_TYPES = (types.uint8, types.int32, types.int64, types.float64)
+
+
+def read_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(element_pointer(context, builder, signature, arguments))
+
+
+def write_element(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    value = context.cast(builder, arguments[2], signature.args[2], signature.args[0].dtype)
+    builder.store(value, element_pointer(context, builder, signature, arguments))
+
+
+for element_type in INDEXED_TYPES:
+    lower_builtin(operator.getitem, element_type[::1], types.Integer)(read_element)
+    lower_builtin(operator.setitem, element_type[::1], types.Integer, types.Any)(write_element)
+
+
+@lowers(intrinsics.load)
+def load(_typing: Any, words: Any, position: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = element_pointer(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(pointer, WORDS.as_pointer()), align=1)
+
+    return vector(words, word), emit
+
+
+@lowers(intrinsics.store)
+def store(_typing: Any, words: Any, position: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = element_pointer(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(pointer, WORDS.as_pointer()), align=1)
+
+    return types.none(words, word, vector), emit
+
+
+@lowers(intrinsics.prefetch)
+def prefetch(_typing: Any, array: Any, position: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = element_pointer(context, builder, signature, arguments, checked=False)
+        for_reading, into_all_caches, as_data = INT32(0), INT32(3), INT32(1)
+        address = builder.bitcast(pointer, cgutils.voidptr_t)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, into_all_caches, as_data)
+
+    return types.none(array, word), emit
+
+
+@lowers(intrinsics.broadcast)
+def broadcast(_typing: Any, value: Any) -> Any:
+    def emit(builder: Any, value: Any) -> Any:
+        first_lane = builder.insert_element(WORDS(None), value, INT32(0))
+        return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(INT32, WORDS.count)(None))
+
+    return value_intrinsic(vector(word), emit)
+
+
+@lowers(intrinsics.lane_sum)
+def lane_sum(_typing: Any, value: Any) -> Any:
+    return value_intrinsic(
+        word(vector), lambda builder, lanes: call(builder, "llvm.vector.reduce.add.v8i64", WORD, lanes)
+    )
+
+
+@lowers(intrinsics.popcount)
+def popcount(_typing: Any, bits: Any) -> Any:
+    kind, name = (vector, "llvm.ctpop.v8i64") if bits == vector else (word, "llvm.ctpop.i64")
+    return value_intrinsic(kind(kind), lambda builder, value: call(builder, name, value.type, value))
+
+
+@lowers(intrinsics.trailing_zeros)
+def trailing_zeros(_typing: Any, value: Any) -> Any:
+    return value_intrinsic(word(word), lambda builder, value: builder.cttz(value, cgutils.false_bit))
+
+
+@lowers(intrinsics.shift_right)
+def shift_right(_typing: Any, value: Any, places: Any) -> Any:
+    return value_intrinsic(word(word, word), lambda builder, value, places: builder.lshr(value, places))
+
+
+@lowers(intrinsics.multiply_high)
+def multiply_high(_typing: Any, left: Any, right: Any) -> Any:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        wide = ir.IntType(2 * WORD.width)
+        product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
+        return builder.trunc(builder.lshr(product, wide(WORD.width)), WORD)
+
+    return value_intrinsic(word(word, word), emit)
+
+
+def extract_bits_natively(_typing: Any, value: Any, mask: Any) -> Any:
+    return value_intrinsic(
+        word(word, word), lambda builder, value, mask: call(builder, "llvm.x86.bmi.pext.64", WORD, value, mask)
+    )
+
+
+def extract_bits_portably(value: int, mask: int) -> int:
+    packed = place = 0
+    while mask:
+        packed |= ((value & mask & -mask) != 0) << place
+        place += 1
+        mask &= mask - 1
+    return packed
+
+
+if "+bmi2" in processor()[1] and processor()[0] not in SLOW_PEXT:
+    lowers(intrinsics.extract_bits)(extract_bits_natively)
+else:
+    INTRINSICS[intrinsics.extract_bits] = numba.njit(forceinline=True, **OPTIONS)(extract_bits_portably)
+
+
+def lower_operator(function: Callable[..., Any], instruction: str) -> None:
+    def typer(_typing: Any, left: Any, right: Any) -> Any:
+        return value_intrinsic(vector(vector, vector), getattr(ir.IRBuilder, instruction))
+
+    lane_by_lane = intrinsic(typer)
+
+    def select(left, right):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's
+        return (lambda left, right: lane_by_lane(left, right)) if left == right == vector else None
+
+    overload(function, inline="always", jit_options=OPTIONS)(select)
+
+
+for method, instruction in {"and": "and_", "or": "or_", "xor": "xor", "add": "add", "lshift": "shl"}.items():
+    lower_operator(getattr(operator, f"__{method}__"), instruction)
+    lower_operator(getattr(operator, f"__i{method}__"), instruction)

@@ -1,0 +1,1 @@
+"""Mined results: their segments, totals and look-ups."""
