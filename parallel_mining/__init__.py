@@ -1,3 +1,43 @@
 """Exact frequent itemsets and association rules, on one core or a whole cluster."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from parallel_mining.errors import InputError as InputError
+from parallel_mining.errors import LimitError as LimitError
+from parallel_mining.errors import OutputError as OutputError
+from parallel_mining.errors import PmineError as PmineError
+
 __version__ = "0.1.0"
+
+# Each name is imported on first use, since every rank of every command pays for what is imported here.
+_HOMES = {
+    "Itemsets": "api.itemsets",
+    "Transactions": "data.transactions",
+    "convert": "api.convert",
+    "generate": "api.generate",
+    "load": "api.load",
+    "mine": "api.mine",
+    "open_result": "api.open_result",
+}
+__all__ = ["InputError", "LimitError", "OutputError", "PmineError"]
+__all__ += _HOMES
+
+if TYPE_CHECKING:
+    from parallel_mining.api.convert import convert as convert
+    from parallel_mining.api.generate import generate as generate
+    from parallel_mining.api.itemsets import Itemsets as Itemsets
+    from parallel_mining.api.load import load as load
+    from parallel_mining.api.mine import mine as mine
+    from parallel_mining.api.open_result import open_result as open_result
+    from parallel_mining.data.transactions import Transactions as Transactions
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -112,7 +112,7 @@ class MpiTeam(Team):
         starts = [0, *itertools.accumulate(lengths)]
         size = max(starts[-1], 1) * np.dtype(dtype).itemsize
         window = MPI.Win.Allocate_shared(size if self._leads_node else 0, comm=self._node)  # type: ignore[arg-type]
-        whole = np.frombuffer(window.Shared_query(0)[0], dtype, starts[-1])
+        whole = np.frombuffer(cast(memoryview, window.Shared_query(0)[0]), dtype, starts[-1])
         if pieces:
             np.concatenate(pieces, out=whole[starts[self.rank] : starts[self.rank + 1]])
         self._roll_call()

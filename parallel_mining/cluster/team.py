@@ -1,12 +1,14 @@
 """The ranks that share a job. This base class is the team of one, which needs no MPI."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
-from parallel_mining.kernels.arrays import Array
+# `pmine --help` needs a team, and is much quicker without numpy.
+if TYPE_CHECKING:
+    from parallel_mining.kernels.arrays import Array
 
 Value = TypeVar("Value")
 
@@ -64,6 +66,8 @@ class Team:
     @contextmanager
     def concatenated(self, pieces: Sequence[Array], dtype: Any) -> Iterator[Array]:
         """All ranks' pieces end to end, in rank order, held once a node."""
+        import numpy as np
+
         yield pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, dtype), *pieces])
 
     def post(self, rank: int, message: Any) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Texts
-from parallel_mining.kernels.hashing import hash_texts
+from parallel_mining.kernels.texts import hash_texts, take_texts
 
 
 class Labels:
@@ -31,10 +31,12 @@ class Labels:
     def __iter__(self) -> Iterator[str]:
         return (self[item] for item in range(len(self)))
 
-    def from_item(self, first: int) -> "Labels":
-        """The labels of the items from `first` on, which are then numbered from 0."""
-        offsets, utf8 = self.texts
-        return Labels(Texts(offsets[first:] - offsets[first], utf8[offsets[first] :].copy()))
+    def take(self, items: Array) -> "Labels":
+        """The labels of these items, which are then numbered from 0."""
+        offsets = np.concatenate(([0], np.diff(self.texts.offsets)[items].cumsum()))
+        taken = Texts(offsets, np.empty(offsets[-1], np.uint8))
+        take_texts(self.texts, items.astype(np.int64), taken)
+        return Labels(taken)
 
     @cached_property
     def ids(self) -> dict[str, int]:

@@ -19,7 +19,7 @@ BLOCK_ENTRIES = 1 << 18
 class Catalogue:
     """What is known of the baskets without reading them.
 
-    Items are numbered by rising count, then by label, so the frequent ones are always the last ones.
+    Items are numbered by rising count, then by the label's hash, so the frequent ones come last.
     """
 
     n_rows: int

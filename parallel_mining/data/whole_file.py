@@ -8,6 +8,8 @@ from typing import BinaryIO
 
 from parallel_mining.errors import OutputError, PmineError
 
+_unfinished: set[Path] = set()
+
 
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -17,6 +19,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """
     target = Path(path).resolve()
     unfinished = target.with_name(f".pmine-{os.urandom(6).hex()}.unfinished")
+    _unfinished.add(unfinished)
     try:
         if target.exists() and not target.is_file():
             raise OutputError(f"cannot write {path}: it is not a regular file")
@@ -38,6 +41,13 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             unfinished.unlink()
+        _unfinished.remove(unfinished)
+
+
+def discard_unfinished() -> None:
+    """Remove what is being written, for a process that is about to end without unwinding."""
+    for path in list(_unfinished):
+        path.unlink(missing_ok=True)
 
 
 def _open_nameless(folder: Path) -> int | None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from parallel_mining.kernels.arrays import Array, Int64s, Rows, Texts
+from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.intrinsics import shift_right
-from parallel_mining.kernels.toolchain.calling import inline, kernel
+from parallel_mining.kernels.toolchain.calling import inline
 
 # 2^64 divided by the golden ratio, as a signed word.
 MULTIPLIER = -0x61C8864680B583EB
@@ -42,22 +42,3 @@ def hash_run(values: Array, start: int, stop: int) -> int:
     for position in range(start, stop):
         state = absorb(state, values[position])
     return state
-
-
-@kernel
-def hash_texts(texts: Texts, hashes: Int64s) -> None:
-    for text in range(len(hashes)):
-        state = MULTIPLIER
-        for position in range(texts.offsets[text], texts.offsets[text + 1]):
-            state = scramble(absorb(state, texts.utf8[position]))
-        hashes[text] = state
-
-
-@kernel
-def fingerprint_rows(rows: Rows, first_row: int) -> int:
-    """A hash of rows and their positions that can be combined across blocks by exclusive or."""
-    fingerprint = 0
-    for row in range(len(rows.offsets) - 1):
-        content = hash_run(rows.items, rows.offsets[row], rows.offsets[row + 1])
-        fingerprint ^= scramble(absorb(scramble(content), first_row + row))
-    return fingerprint

@@ -7,7 +7,7 @@ machine code and calls it through ctypes, which also releases the GIL.
 import ctypes
 import functools
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_origin
+from typing import Any, Generic, ParamSpec, TypeVar, get_args
 
 from parallel_mining.kernels.arrays import Layout
 from parallel_mining.kernels.toolchain.cache import address_of
@@ -56,7 +56,7 @@ class Kernel(Generic[Parameters, Returned]):
         values: Any = None
         if self.return_type is int:
             values = returned[0]
-        elif get_origin(self.return_type) is tuple:
+        elif self.return_type is not None:
             values = tuple(returned[: len(get_args(self.return_type))])
         return values
 

@@ -20,7 +20,9 @@ def numba_type(kind: Any) -> Any:
     if get_origin(kind) is tuple:
         return types.UniTuple(types.int64, len(get_args(kind)))
     if hasattr(kind, "_fields"):
-        return types.BaseTuple.from_types([numba_type(field) for field in kind.__annotations__.values()], kind)
+        return types.BaseTuple.from_types(
+            [numba_type(field) for field in kind.__annotations__.values()], kind
+        )
     return {int: types.int64, float: types.float64, None: types.none}[kind]
 
 
@@ -31,7 +33,9 @@ def bind_callees() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("parallel_mining.kernels."):
             names = vars(module)
-            names |= {key: counterparts[id(value)] for key, value in names.items() if id(value) in counterparts}
+            names |= {
+                key: counterparts[id(value)] for key, value in names.items() if id(value) in counterparts
+            }
 
 
 def compile_kernel(kernel: Kernel[..., Any]) -> Any:

@@ -149,7 +149,8 @@ def multiply_high(_typing: Any, left: Any, right: Any) -> Any:
 
 def extract_bits_natively(_typing: Any, value: Any, mask: Any) -> Any:
     return value_intrinsic(
-        word(word, word), lambda builder, value, mask: call(builder, "llvm.x86.bmi.pext.64", WORD, value, mask)
+        word(word, word),
+        lambda builder, value, mask: call(builder, "llvm.x86.bmi.pext.64", WORD, value, mask),
     )
 
 

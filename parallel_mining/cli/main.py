@@ -1,0 +1,120 @@
+"""The entry point: pick the command, join the team, and end every rank with one message if it fails."""
+
+import argparse
+import importlib
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import parallel_mining
+from parallel_mining.errors import InputError, PmineError
+
+if TYPE_CHECKING:
+    from parallel_mining.cluster.team import Team
+
+# Each is a module here with `add_arguments(parser)` and `run(arguments, team)`, imported only when used.
+COMMANDS = {
+    "mine": "find frequent itemsets (the default command)",
+    "convert": "turn baskets into an HDF5 store that every rank reads its own part of",
+    "info": "describe a store, a text input or a saved result",
+    "generate": "write seeded IBM Quest data, as a store or as text",
+}
+EXAMPLE = "example:\n  mpirun -n 8 pmine orders.h5 --min-support 0.1% -o itemsets.parquet"
+STATUS_BAD_INPUT = 2
+STATUS_BY_SIGNAL = 128
+
+
+class Parser(argparse.ArgumentParser):
+    """Raises where argparse would print, so that many ranks give one message."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    started = time.perf_counter()
+    # Nothing here calls BLAS, whose threads take a tenth of the start-up.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    from parallel_mining.cluster.launch import launched_rank, world
+
+    speaks = launched_rank() == 0
+    _end_on_signals(speaks)
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        team = world()
+        with team.together():
+            _run(words, team, started)
+    except PmineError as error:
+        if speaks:
+            _say(f"pmine: error: {error}")
+        sys.exit(STATUS_BAD_INPUT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(STATUS_BY_SIGNAL + signal.SIGPIPE)
+    sys.exit(0)
+
+
+def _run(words: list[str], team: "Team", started: float) -> None:
+    if not words or words[0] in ("-h", "--help"):
+        text = _overview()
+    elif words[0] == "--version":
+        text = f"pmine {parallel_mining.__version__}"
+    else:
+        name = words.pop(0) if words[0] in COMMANDS else "mine"
+        command = importlib.import_module(f"{__package__}.{name}")
+        parser = Parser(f"pmine {name}", description=COMMANDS[name], allow_abbrev=False)
+        command.add_arguments(parser)
+        if not {"-h", "--help"} & set(words[: words.index("--")] if "--" in words else words):
+            arguments = parser.parse_args(words, argparse.Namespace(started=started, quiet=False))
+            _show_messages(team.is_root, arguments.quiet)
+            command.run(arguments, team)
+            sys.stdout.flush()
+            return
+        text = parser.format_help().rstrip()
+    if team.is_root:
+        print(text)
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<10} {summary}" for name, summary in COMMANDS.items())
+    return (
+        f"usage: pmine [COMMAND] INPUT [options]\n\n{parallel_mining.__doc__}\n\ncommands:\n{commands}\n\n"
+        f"{EXAMPLE}\n\npmine COMMAND --help lists a command's options."
+    )
+
+
+def _show_messages(is_root: bool, quiet: bool) -> None:
+    """Labels leave as UTF-8 in any locale, and only the root's messages are shown."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    log = logging.getLogger("parallel_mining")
+    log.addHandler(logging.StreamHandler(sys.stderr))
+    log.setLevel(logging.INFO if is_root and not quiet else logging.ERROR)
+
+
+def _end_on_signals(speaks: bool) -> None:
+    """Leave at once: the launcher signals every rank, and none can be relied on to join a collective."""
+
+    def end(number: int, _frame: Any) -> NoReturn:
+        if speaks:
+            _say(
+                f"pmine: {'interrupted' if number == signal.SIGINT else 'terminated'}; no output was written"
+            )
+            if whole_file := sys.modules.get("parallel_mining.data.whole_file"):
+                whole_file.discard_unfinished()
+        else:
+            # The launcher kills all ranks when one ends, and the root has yet to clean up.
+            time.sleep(1)
+        os._exit(STATUS_BY_SIGNAL + number)
+
+    signal.signal(signal.SIGINT, end)
+    signal.signal(signal.SIGTERM, end)
+
+
+def _say(message: str) -> None:
+    erase_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
+    os.write(sys.stderr.fileno(), f"{erase_progress}{message}\n".encode(errors="backslashreplace"))

@@ -1,0 +1,126 @@
+"""The HDF5 store of transactions. docs/formats.md describes the layout."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import h5py
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.data import hdf5
+from parallel_mining.data.transactions import BLOCK_ENTRIES, MOST_ITEMS, MOST_ROWS, Catalogue, Transactions
+from parallel_mining.errors import InputError
+from parallel_mining.kernels.arrays import Rows
+from parallel_mining.kernels.checking import count_misplaced
+
+FORMAT = "pmine store"
+VERSION = 1
+ROWS_PER_MARK = 256
+
+
+class Store(Transactions):
+    """Opening reads the catalogue alone; rows are read when a miner asks for its partition."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.name = os.fspath(path)
+        self._path = os.path.abspath(path)  # noqa: PTH100
+        with hdf5.reading(path) as file:
+            hdf5.require_format(file, FORMAT, VERSION)
+            if len(file["row_lengths"]) > MOST_ROWS or len(file["item_counts"]) > MOST_ITEMS:
+                raise InputError(
+                    f"{path} is past the limits of {MOST_ROWS:,} baskets and {MOST_ITEMS:,} items"
+                )
+            self.catalogue = Catalogue(
+                len(file["row_lengths"]),
+                file["item_counts"][...],
+                hdf5.read_labels(file),
+                hdf5.text_attribute(file, "fingerprint"),
+            )
+            counts = self.catalogue.item_counts
+            is_ordered = (np.diff(counts, prepend=1) >= 0).all()
+            if (
+                not is_ordered
+                or counts.sum() != len(file["items"])
+                or len(counts) != len(self.catalogue.labels)
+            ):
+                raise hdf5.damaged(path, "its item counts do not add up")
+
+    def partition(self, job: Job) -> Iterator[Rows]:
+        with self.open(job) as reader:
+            entries = job.team.share_of(self.catalogue.n_entries)
+            is_last = job.team.rank == job.team.size - 1
+            yield from reader.blocks(
+                reader.row_at(entries.start), len(self) if is_last else reader.row_at(entries.stop)
+            )
+
+    @contextmanager
+    def open(self, job: Job) -> Iterator["RowReader"]:
+        with hdf5.reading(self._path) as file:
+            if hdf5.text_attribute(file, "fingerprint") != self.catalogue.fingerprint:
+                raise InputError(f"{self.name} has changed since it was opened")
+            yield RowReader(self, file, job)
+
+
+class RowReader:
+    """Any range of rows of an open store."""
+
+    def __init__(self, store: Store, file: h5py.File, job: Job) -> None:
+        self._store, self._journal = store, job.journal
+        self._items, self._lengths = file["items"], file["row_lengths"]
+        self._marks = file["row_marks"][...]
+
+    def row_at(self, entry: int) -> int:
+        """The first row that starts at or after an entry."""
+        mark = max(int(np.searchsorted(self._marks, entry)) - 1, 0)
+        lengths = self._lengths[mark * ROWS_PER_MARK : (mark + 1) * ROWS_PER_MARK]
+        starts = self._marks[mark] + lengths.cumsum(dtype=np.int64) - lengths
+        return mark * ROWS_PER_MARK + int(np.searchsorted(starts, entry))
+
+    def blocks(self, start: int, stop: int) -> Iterator[Rows]:
+        for first in range(start, stop, BLOCK_ENTRIES):
+            offsets = self._offsets(first, min(first + BLOCK_ENTRIES, stop))
+            cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], BLOCK_ENTRIES)[1:]).tolist()
+            for low, high in zip([0, *cuts], [*cuts, len(offsets) - 1], strict=True):
+                if low < high:
+                    yield self._rows(offsets[low : high + 1])
+
+    def _offsets(self, start: int, stop: int) -> np.ndarray:
+        """Where these rows start and end among the items. Reading from mark to mark checks the lengths."""
+        first_mark, last_mark = start // ROWS_PER_MARK, -(-stop // ROWS_PER_MARK)
+        first_row = first_mark * ROWS_PER_MARK
+        lengths = self._lengths[first_row : last_mark * ROWS_PER_MARK]
+        self._journal.bytes_read += lengths.nbytes
+        offsets = np.concatenate((self._marks[first_mark : first_mark + 1], lengths)).cumsum()
+        if offsets[-1] != self._marks[last_mark] or not 0 <= offsets[0] <= offsets[-1] <= len(self._items):
+            raise hdf5.damaged(self._store.name, "its row lengths do not add up")
+        return offsets[start - first_row : stop - first_row + 1]
+
+    def _rows(self, offsets: np.ndarray) -> Rows:
+        items = self._items[offsets[0] : offsets[-1]]
+        self._journal.bytes_read += items.nbytes
+        rows = Rows(offsets - offsets[0], items.astype(np.int32))
+        if count_misplaced(rows, self._store.catalogue.n_items):
+            raise hdf5.damaged(self._store.name, "some of its rows are not sets of its items")
+        return rows
+
+
+def write_store(output: BinaryIO, catalogue: Catalogue, blocks: Iterable[Rows]) -> None:
+    """Write all the rows that the catalogue describes, in order."""
+    # Ids are stored from 0 and a row can hold every item, so one type serves ids and lengths.
+    narrowest = np.min_scalar_type(catalogue.n_items)
+    with hdf5.writing(output, FORMAT, VERSION) as file:
+        hdf5.write_attributes(file, fingerprint=catalogue.fingerprint)
+        hdf5.write_column(file, "item_counts", catalogue.item_counts)
+        hdf5.write_labels(file, catalogue.labels)
+        items = hdf5.create_column(file, "items", catalogue.n_entries, narrowest)
+        lengths = hdf5.create_column(file, "row_lengths", catalogue.n_rows, narrowest)
+        marks = []
+        n_rows = n_entries = 0
+        for block in blocks:
+            items[n_entries : n_entries + len(block.items)] = block.items.astype(narrowest)
+            lengths[n_rows : n_rows + block.n_rows] = block.lengths.astype(narrowest)
+            marks.append(n_entries + block.offsets[-n_rows % ROWS_PER_MARK : -1 : ROWS_PER_MARK])
+            n_rows, n_entries = n_rows + block.n_rows, n_entries + len(block.items)
+        hdf5.write_column(file, "row_marks", np.concatenate([*marks, [n_entries]]))

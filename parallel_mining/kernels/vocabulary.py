@@ -1,0 +1,90 @@
+"""Numbering labels, and bringing rows of such numbers into their final form."""
+
+from typing import NamedTuple
+
+from parallel_mining.kernels.arrays import Bytes, Int32s, Int64s, Rows, Texts
+from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, hash_run, scramble, slot_of
+from parallel_mining.kernels.sorting import sort_run
+from parallel_mining.kernels.toolchain.calling import inline, kernel
+
+NO_ITEM = -1
+
+
+class Vocabulary(NamedTuple):
+    """A hash table of the first `size[0]` strings of `texts`. The caller sees that there is room."""
+
+    texts: Texts
+    slots: Int32s
+    size: Int64s
+
+
+@inline
+def is_label(texts: Texts, label: int, utf8: Bytes, start: int, stop: int) -> bool:
+    first = texts.offsets[label]
+    if texts.offsets[label + 1] - first != stop - start:
+        return False
+    differences = 0
+    for position in range(stop - start):
+        differences |= texts.utf8[first + position] ^ utf8[start + position]
+    return differences == 0
+
+
+@inline
+def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int) -> int:
+    """The id of the label `utf8[start:stop]`, which is added if it is new."""
+    texts, slots, size = vocabulary
+    slot = slot_of(hash_run(utf8, start, stop), len(slots))
+    while slots[slot] != EMPTY_SLOT:
+        if is_label(texts, slots[slot], utf8, start, stop):
+            return slots[slot]
+        slot = (slot + 1) & (len(slots) - 1)
+    label = slots[slot] = size[0]
+    size[0] += 1
+    first = texts.offsets[label]
+    for position in range(stop - start):
+        texts.utf8[first + position] = utf8[start + position]
+    texts.offsets[label + 1] = first + stop - start
+    return label
+
+
+@kernel
+def intern_all(vocabulary: Vocabulary, labels: Texts, ids: Int32s) -> None:
+    """The id of each label; `NO_ITEM` for an empty one."""
+    for label in range(len(ids)):
+        start, stop = labels.offsets[label], labels.offsets[label + 1]
+        ids[label] = intern(vocabulary, labels.utf8, start, stop) if start < stop else NO_ITEM
+
+
+@kernel
+def translate_and_count(rows: Rows, ids: Int32s, first_row: int, last_row_of: Int32s, counts: Int64s) -> None:
+    """Replace each entry by its id, in place, dropping `NO_ITEM` and repeats within a row."""
+    offsets, items = rows
+    start = n_kept = 0
+    for row in range(len(offsets) - 1):
+        for position in range(start, offsets[row + 1]):
+            item = ids[items[position]]
+            if item != NO_ITEM and last_row_of[item] != first_row + row:
+                last_row_of[item] = first_row + row
+                counts[item] += 1
+                items[n_kept] = item
+                n_kept += 1
+        start, offsets[row + 1] = offsets[row + 1], n_kept
+
+
+@kernel
+def renumber_and_sort(rows: Rows, new_ids: Int32s) -> None:
+    offsets, items = rows
+    for position in range(len(items)):
+        items[position] = new_ids[items[position]]
+    for row in range(len(offsets) - 1):
+        sort_run(items, offsets[row], offsets[row + 1])
+
+
+@kernel
+def fingerprint_rows(rows: Rows, first_row: int) -> int:
+    """A hash of rows and their positions that can be combined across blocks by exclusive or."""
+    fingerprint = 0
+    for row in range(len(rows.offsets) - 1):
+        content = hash_run(rows.items, rows.offsets[row], rows.offsets[row + 1])
+        fingerprint ^= scramble(absorb(scramble(content), first_row + row))
+    return fingerprint

@@ -1,0 +1,76 @@
+"""How many itemsets segments stand for, and their digest, both without expanding them."""
+
+from collections import Counter
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_mining.data.labels import Labels
+from parallel_mining.kernels.segments import DIGEST_PRIME, DigestStack, Segment, digest_segment, tally_shapes
+
+# Enough for most trees; a deeper one is tallied a second time.
+USUAL_TALLY_SHAPE = (32, 64)
+
+
+class Shape(NamedTuple):
+    """A kind of node: it takes from `fewest` to `most` of its optional ancestors."""
+
+    n_required: int
+    n_optional: int
+    fewest: int
+    most: int
+
+    @property
+    def n_itemsets(self) -> int:
+        if self.most - self.fewest <= self.n_optional // 2:
+            return self._choices(range(self.fewest, self.most + 1))
+        too_few, too_many = range(self.fewest), range(self.most + 1, self.n_optional + 1)
+        return (1 << self.n_optional) - self._choices(too_few) - self._choices(too_many)
+
+    def _choices(self, sizes: range) -> int:
+        return sum(comb(self.n_optional, size) for size in sizes)
+
+
+def height_of(segment: Segment) -> int:
+    """The most items on a path of the tree."""
+    return int(segment.tree.depths.max(initial=-1)) + 1
+
+
+def shapes_of(segment: Segment) -> Counter[Shape]:
+    """The number of nodes of each shape. This also turns nodes that stand for nothing into stems."""
+    n_optional_above = np.empty(len(segment.counts) + 1, np.int32)
+    tally = np.zeros(USUAL_TALLY_SHAPE, np.int64)
+    needed = tally_shapes(segment, n_optional_above, tally)
+    if needed[0] > tally.shape[0] or needed[1] > tally.shape[1]:
+        tally = np.zeros(needed, np.int64)
+        tally_shapes(segment, n_optional_above, tally)
+    shapes: Counter[Shape] = Counter()
+    for n_required, n_optional in np.argwhere(tally).tolist():
+        fewest, most = max(segment.shortest - n_required, 0), min(segment.longest - n_required, n_optional)
+        shapes[Shape(n_required, n_optional, fewest, most)] = int(tally[n_required, n_optional])
+    return shapes
+
+
+def total_of(shapes: Counter[Shape]) -> int:
+    return sum(n_nodes * shape.n_itemsets for shape, n_nodes in shapes.items())
+
+
+def totals_by_length(shapes: Counter[Shape]) -> dict[int, int]:
+    totals: Counter[int] = Counter()
+    for shape, n_nodes in shapes.items():
+        for size in range(shape.fewest, shape.most + 1):
+            totals[shape.n_required + size] += n_nodes * comb(shape.n_optional, size)
+    return dict(sorted(totals.items()))
+
+
+def digest_of(segment: Segment, labels: Labels) -> int:
+    """The segment's term of the result's digest; terms add modulo `DIGEST_PRIME`."""
+    height = height_of(segment)
+    n_sizes = segment.longest if segment.longest < height else min(segment.shortest, height + 1)
+    stack = DigestStack(
+        np.zeros(height + 1, np.int32),
+        np.zeros(height + 1, np.int64),
+        np.zeros((height + 1, n_sizes), np.int64),
+    )
+    return digest_segment(segment, labels.hashes % DIGEST_PRIME, stack)
