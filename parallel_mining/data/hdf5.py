@@ -1,7 +1,8 @@
 """What stores and saved results share: a format name and version, checksums, and errors in plain words."""
 
 import os
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -58,11 +59,44 @@ def require_format(file: h5py.File, name: str, newest_version: int) -> None:
         )
 
 
+class _Shield:
+    """A file whose failures are kept from HDF5, which cannot close a file once a write to it has failed."""
+
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+        self.failure: OSError | None = None
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            try:
+                return 0 if self.failure else getattr(self._output, method)(*arguments)
+            except OSError as error:
+                self.failure = error
+                return 0
+
+        return call
+
+
+class NewFile(h5py.File):  # type: ignore[misc]
+    def __init__(self, output: BinaryIO) -> None:
+        self._shield = _Shield(output)
+        super().__init__(self._shield, "w", libver=HDF5_GENERATION)
+
+    def check(self) -> None:
+        """Raise if a write has failed. Call it between pieces of a long write, to stop early."""
+        if self._shield.failure:
+            raise self._shield.failure
+
+
 @contextmanager
-def writing(output: BinaryIO, name: str, version: int) -> Iterator[h5py.File]:
-    with h5py.File(output, "w", libver=HDF5_GENERATION) as file:
-        write_attributes(file, format=name, version=version)
-        yield file
+def writing(output: BinaryIO, name: str, version: int) -> Iterator[NewFile]:
+    file = NewFile(output)
+    try:
+        with file:
+            write_attributes(file, format=name, version=version)
+            yield file
+    finally:
+        file.check()
 
 
 def write_attributes(place: h5py.Group, **values: Any) -> None:
@@ -79,7 +113,17 @@ def create_column(place: h5py.Group, name: str, length: int, dtype: Any) -> h5py
 
 
 def write_column(place: h5py.Group, name: str, values: Array) -> None:
-    create_column(place, name, len(values), values.dtype)[...] = values
+    """A column to be read whole. It has a checksum of its own, since a zeroed chunk passes Fletcher's."""
+    column = create_column(place, name, len(values), values.dtype)
+    column[...] = values
+    column.attrs["crc32"] = zlib.crc32(values.tobytes())
+
+
+def read_column(place: h5py.Group, name: str) -> Array:
+    values = place[name][...]
+    if zlib.crc32(values) != place[name].attrs["crc32"]:
+        raise damaged(place.file.filename, f"its {name} fail their checksum")
+    return values
 
 
 def write_labels(place: h5py.Group, labels: Labels) -> None:
@@ -88,7 +132,7 @@ def write_labels(place: h5py.Group, labels: Labels) -> None:
 
 
 def read_labels(place: h5py.Group) -> Labels:
-    offsets, utf8 = place["label_offsets"][...], place["label_bytes"][...]
+    offsets, utf8 = read_column(place, "label_offsets"), read_column(place, "label_bytes")
     if offsets[0] != 0 or offsets[-1] != len(utf8) or (np.diff(offsets) <= 0).any():
         raise damaged(place.file.filename, "its labels do not add up")
     return Labels(Texts(offsets, utf8))

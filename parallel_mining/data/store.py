@@ -1,8 +1,9 @@
-"""The HDF5 store of transactions. docs/formats.md describes the layout."""
+"""The HDF5 store of transactions. docs/store-format.md describes the layout."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 import h5py
@@ -10,6 +11,7 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data import hdf5
+from parallel_mining.data.numbering import FinalRows, Numbering
 from parallel_mining.data.transactions import BLOCK_ENTRIES, MOST_ITEMS, MOST_ROWS, Catalogue, Transactions
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Rows
@@ -18,6 +20,9 @@ from parallel_mining.kernels.checking import count_misplaced
 FORMAT = "pmine store"
 VERSION = 1
 ROWS_PER_MARK = 256
+# Ids are stored from 1, because a chunk that is all zeros passes its checksum.
+FIRST_ID = 1
+NO_COLUMN = -1
 
 
 class Store(Transactions):
@@ -25,16 +30,20 @@ class Store(Transactions):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = os.fspath(path)
-        self._path = os.path.abspath(path)  # noqa: PTH100
+        self._path = Path(path).absolute()
         with hdf5.reading(path) as file:
             hdf5.require_format(file, FORMAT, VERSION)
+            if (shard := (file.attrs["shard"], file.attrs["n_shards"])) != (0, 1):
+                raise InputError(
+                    f"{path} is shard {shard[0]} of {shard[1]}, and this pmine reads whole stores only"
+                )
             if len(file["row_lengths"]) > MOST_ROWS or len(file["item_counts"]) > MOST_ITEMS:
                 raise InputError(
                     f"{path} is past the limits of {MOST_ROWS:,} baskets and {MOST_ITEMS:,} items"
                 )
             self.catalogue = Catalogue(
                 len(file["row_lengths"]),
-                file["item_counts"][...],
+                hdf5.read_column(file, "item_counts"),
                 hdf5.read_labels(file),
                 hdf5.text_attribute(file, "fingerprint"),
             )
@@ -69,7 +78,7 @@ class RowReader:
     def __init__(self, store: Store, file: h5py.File, job: Job) -> None:
         self._store, self._journal = store, job.journal
         self._items, self._lengths = file["items"], file["row_lengths"]
-        self._marks = file["row_marks"][...]
+        self._marks = hdf5.read_column(file, "row_marks")
 
     def row_at(self, entry: int) -> int:
         """The first row that starts at or after an entry."""
@@ -100,27 +109,31 @@ class RowReader:
     def _rows(self, offsets: np.ndarray) -> Rows:
         items = self._items[offsets[0] : offsets[-1]]
         self._journal.bytes_read += items.nbytes
-        rows = Rows(offsets - offsets[0], items.astype(np.int32))
+        rows = Rows(offsets - offsets[0], np.subtract(items, FIRST_ID, dtype=np.int32))
         if count_misplaced(rows, self._store.catalogue.n_items):
             raise hdf5.damaged(self._store.name, "some of its rows are not sets of its items")
         return rows
 
 
-def write_store(output: BinaryIO, catalogue: Catalogue, blocks: Iterable[Rows]) -> None:
-    """Write all the rows that the catalogue describes, in order."""
-    # Ids are stored from 0 and a row can hold every item, so one type serves ids and lengths.
-    narrowest = np.min_scalar_type(catalogue.n_items)
+def write_store(output: BinaryIO, numbering: Numbering, blocks: Iterable[FinalRows]) -> None:
+    """Write all the rows that the numbering has counted, in order."""
+    counts = numbering.item_counts
+    # A row can hold every item, so one type serves ids and lengths.
+    narrowest = np.min_scalar_type(len(counts))
     with hdf5.writing(output, FORMAT, VERSION) as file:
-        hdf5.write_attributes(file, fingerprint=catalogue.fingerprint)
-        hdf5.write_column(file, "item_counts", catalogue.item_counts)
-        hdf5.write_labels(file, catalogue.labels)
-        items = hdf5.create_column(file, "items", catalogue.n_entries, narrowest)
-        lengths = hdf5.create_column(file, "row_lengths", catalogue.n_rows, narrowest)
-        marks = []
+        hdf5.write_column(file, "item_counts", counts)
+        hdf5.write_column(file, "item_columns", np.full(len(counts), NO_COLUMN, np.int32))
+        hdf5.write_labels(file, numbering.labels)
+        items = hdf5.create_column(file, "items", int(counts.sum()), narrowest)
+        lengths = hdf5.create_column(file, "row_lengths", numbering.n_rows, narrowest)
+        marks, fingerprints = [], []
         n_rows = n_entries = 0
-        for block in blocks:
-            items[n_entries : n_entries + len(block.items)] = block.items.astype(narrowest)
-            lengths[n_rows : n_rows + block.n_rows] = block.lengths.astype(narrowest)
-            marks.append(n_entries + block.offsets[-n_rows % ROWS_PER_MARK : -1 : ROWS_PER_MARK])
-            n_rows, n_entries = n_rows + block.n_rows, n_entries + len(block.items)
+        for rows, fingerprint in blocks:
+            items[n_entries : n_entries + len(rows.items)] = rows.items.astype(narrowest) + FIRST_ID
+            lengths[n_rows : n_rows + rows.n_rows] = rows.lengths.astype(narrowest)
+            file.check()
+            marks.append(n_entries + rows.offsets[-n_rows % ROWS_PER_MARK : -1 : ROWS_PER_MARK])
+            fingerprints.append(fingerprint)
+            n_rows, n_entries = n_rows + rows.n_rows, n_entries + len(rows.items)
         hdf5.write_column(file, "row_marks", np.concatenate([*marks, [n_entries]]))
+        hdf5.write_attributes(file, fingerprint=numbering.fingerprint(fingerprints), shard=0, n_shards=1)

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from parallel_mining.kernels.arrays import Bytes, Int32s, Int64s, Rows, Texts
-from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, hash_run, scramble, slot_of
+from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, empty_slots, hash_run, scramble, slot_of
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
@@ -16,6 +18,16 @@ class Vocabulary(NamedTuple):
     texts: Texts
     slots: Int32s
     size: Int64s
+
+    @classmethod
+    def with_room(cls, n_labels: int, n_bytes: int) -> "Vocabulary":
+        texts = Texts(np.zeros(n_labels + 1, np.int64), np.empty(n_bytes, np.uint8))
+        return cls(texts, empty_slots(n_labels), np.zeros(1, np.int64))
+
+    @property
+    def known(self) -> Texts:
+        offsets = self.texts.offsets[: self.size[0] + 1]
+        return Texts(offsets, self.texts.utf8[: offsets[-1]])
 
 
 @inline
@@ -30,10 +42,10 @@ def is_label(texts: Texts, label: int, utf8: Bytes, start: int, stop: int) -> bo
 
 
 @inline
-def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int) -> int:
-    """The id of the label `utf8[start:stop]`, which is added if it is new."""
+def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, state: int) -> int:
+    """The id of the label `utf8[start:stop]`, whose `hash_run` is `state`. A new label is added."""
     texts, slots, size = vocabulary
-    slot = slot_of(hash_run(utf8, start, stop), len(slots))
+    slot = slot_of(state, len(slots))
     while slots[slot] != EMPTY_SLOT:
         if is_label(texts, slots[slot], utf8, start, stop):
             return slots[slot]
@@ -52,7 +64,8 @@ def intern_all(vocabulary: Vocabulary, labels: Texts, ids: Int32s) -> None:
     """The id of each label; `NO_ITEM` for an empty one."""
     for label in range(len(ids)):
         start, stop = labels.offsets[label], labels.offsets[label + 1]
-        ids[label] = intern(vocabulary, labels.utf8, start, stop) if start < stop else NO_ITEM
+        state = hash_run(labels.utf8, start, stop)
+        ids[label] = intern(vocabulary, labels.utf8, start, stop, state) if start < stop else NO_ITEM
 
 
 @kernel

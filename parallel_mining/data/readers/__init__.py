@@ -1,1 +1,1 @@
-"""Readers of the forms in which users keep their baskets."""
+"""Readers of `LabelledRows`. A container (`lines`) feeds a form (`basket_text`); `sources` picks."""

@@ -1,0 +1,41 @@
+"""Taking baskets in."""
+
+from typing import Any
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.data.baskets import Baskets
+from parallel_mining.data.readers import sources
+from parallel_mining.data.readers.options import DEFAULT_ENCODING, ReaderOptions
+from parallel_mining.data.transactions import Transactions
+
+
+def load(
+    source: Any,
+    *,
+    format: str | None = None,
+    sep: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    comm: Any = None,
+    threads: int | None = None,
+    memory: str | int | None = None,
+) -> Transactions:
+    """Baskets from a store, from basket text, or from an iterable of iterables of labels.
+
+    A store is only opened: its rows are read when they are mined. With `comm` the call is collective, and
+    the source is the one that rank 0 gives.
+    """
+    job = Job.start(comm, threads, memory)
+    with job.team.together():
+        return transactions_of(source, job, format=format, sep=sep, encoding=encoding)
+
+
+def transactions_of(source: Any, job: Job, **reader_options: Any) -> Transactions:
+    """Collective. Only the root reads text and lists; every rank opens a store."""
+    options = ReaderOptions(**reader_options)
+    if isinstance(source, Transactions):
+        return source
+    is_store = job.team.is_root and sources.is_hdf5(source)
+    name, is_store = job.team.broadcast((sources.name_of_source(source), is_store))
+    if is_store:
+        return sources.open_store(name)
+    return Baskets.collect(name, sources.read(source, options, job), job)

@@ -1,0 +1,126 @@
+"""From a reader's labelled rows to numbered baskets: count the labels, then renumber the rows by count."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.resources import MEGABYTE, format_size
+from parallel_mining.cluster.spool import Spool
+from parallel_mining.data.labels import Labels
+from parallel_mining.data.transactions import MOST_ITEMS, MOST_ROWS
+from parallel_mining.errors import InputError, LimitError
+from parallel_mining.kernels.arrays import Array, Rows, Texts
+from parallel_mining.kernels.vocabulary import (
+    Vocabulary,
+    fingerprint_rows,
+    intern_all,
+    renumber_and_sort,
+    translate_and_count,
+)
+
+UNNUMBERED_SHARE = 1 / 4
+# What a distinct label costs at the peak, while its table grows, and how much of that the runtime covers.
+BYTES_PER_LABEL, COPIES_OF_LABELS = 100, 3
+LABELS_ON_ANY_BUDGET = 100 * MEGABYTE
+
+
+class LabelledRows(NamedTuple):
+    """What a reader yields: rows of positions in the block's own labels, in any order, repeats allowed.
+
+    Labels are already trimmed. An empty one is no item. The arrays of `rows` are overwritten.
+    """
+
+    rows: Rows
+    labels: Texts
+
+
+class FinalRows(NamedTuple):
+    """Rows of final ids in rising order, and their part of the fingerprint."""
+
+    rows: Rows
+    fingerprint: int
+
+
+class Numbering:
+    """The final ids of labels whose counts are known: by rising count, then by the label's hash."""
+
+    def __init__(self, n_rows: int, counts: Array, labels: Labels) -> None:
+        order = np.lexsort((labels.hashes, counts))[np.count_nonzero(counts == 0) :]
+        self.n_rows, self.item_counts, self.labels = n_rows, counts[order], labels.take(order)
+        self._final_ids = np.empty(len(labels), np.int32)
+        self._final_ids[order] = np.arange(len(order))
+
+    def finish(self, rows: Rows, first_row: int) -> FinalRows:
+        """Renumber rows of distinct items in place, from any thread."""
+        renumber_and_sort(rows, self._final_ids)
+        return FinalRows(rows, fingerprint_rows(rows, first_row))
+
+    def fingerprint(self, parts: Iterable[int]) -> str:
+        """Identifies the baskets and their order, however they were read or divided."""
+        of_rows = np.bitwise_xor.reduce(np.fromiter(parts, np.int64), keepdims=True)
+        content = np.concatenate((of_rows, self.labels.hashes)).astype("<i8")
+        return hashlib.blake2b(content.tobytes(), digest_size=16).hexdigest()
+
+
+def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numbering, Iterator[FinalRows]]:
+    """Read all the blocks, into scratch space if need be. Their final rows then follow in order."""
+    census = _Census()
+    unnumbered: Spool[Rows] = Spool(int(job.memory * UNNUMBERED_SHARE))
+    first_rows = []
+    for block in blocks:
+        if census.n_rows + block.rows.n_rows > MOST_ROWS:
+            raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} baskets")
+        first_rows.append(census.n_rows)
+        unnumbered.append(census.take(block))
+        _require_room(name, census.labels, job)
+    numbering = Numbering(census.n_rows, census.counts[: len(census.labels)], census.labels)
+    placed = zip(unnumbered.drain(), first_rows, strict=True)
+    return numbering, job.map(lambda rows_and_place: numbering.finish(*rows_and_place), placed)
+
+
+def _require_room(name: str, labels: Labels, job: Job) -> None:
+    if len(labels) > MOST_ITEMS:
+        raise InputError(f"{name} has more than the limit of {MOST_ITEMS:,} distinct items")
+    needed = BYTES_PER_LABEL * len(labels) + COPIES_OF_LABELS * len(labels.texts.utf8)
+    if needed > job.memory * (1 - 2 * UNNUMBERED_SHARE) + LABELS_ON_ANY_BUDGET:
+        raise LimitError(
+            f"{name} has {len(labels):,} distinct items or more, whose labels do not fit in "
+            f"--memory {format_size(job.memory)}; raise it"
+        )
+
+
+class _Census:
+    """Numbers labels as they come, and counts the rows that hold each."""
+
+    def __init__(self) -> None:
+        self.n_rows = 0
+        self.counts = np.empty(0, np.int64)
+        self._last_row_of = np.empty(0, np.int32)
+        self._vocabulary = Vocabulary.with_room(0, 0)
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self._vocabulary.known)
+
+    def take(self, block: LabelledRows) -> Rows:
+        ids = np.empty(len(block.labels.offsets) - 1, np.int32)
+        self._make_room(len(ids), len(block.labels.utf8))
+        intern_all(self._vocabulary, block.labels, ids)
+        translate_and_count(block.rows, ids, self.n_rows, self._last_row_of, self.counts)
+        self.n_rows += block.rows.n_rows
+        # A copy, since a view would keep all of the reader's buffer alive outside the budget.
+        offsets, items = block.rows
+        return Rows(offsets.copy(), items[: offsets[-1]].copy())
+
+    def _make_room(self, more_labels: int, more_bytes: int) -> None:
+        known = self.labels
+        n_labels, n_bytes = len(known) + more_labels, len(known.texts.utf8) + more_bytes
+        if n_labels <= len(self.counts) and n_bytes <= len(self._vocabulary.texts.utf8):
+            return
+        self._vocabulary = Vocabulary.with_room(2 * n_labels, 2 * n_bytes)
+        intern_all(self._vocabulary, known.texts, np.empty(len(known), np.int32))
+        self.counts = np.pad(self.counts[: len(known)], (0, 2 * n_labels - len(known)))
+        self._last_row_of = np.full(2 * n_labels, -1, np.int32)

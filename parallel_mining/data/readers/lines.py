@@ -1,0 +1,80 @@
+"""A text file, plain or gzip, as chunks of whole lines of UTF-8."""
+
+import codecs
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_mining.cluster.journal import Journal
+from parallel_mining.errors import InputError
+
+CHUNK_BYTES = 1 << 19
+LONGEST_LINE = 8 << 20
+GZIP_SIGNATURE = b"\x1f\x8b"
+
+
+class Lines(NamedTuple):
+    """Each line ends in a line feed, whatever it ended in before."""
+
+    utf8: bytes
+    first_line: int
+    n_lines: int
+
+
+def read_lines(path: str, encoding: str, journal: Journal) -> Iterator[Lines]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line, unfinished = 1, b""
+    for data in _contents(path, journal):
+        try:
+            text = decoder.decode(data, final=not data)
+            utf8 = unfinished + (text if line > 1 or unfinished else text.removeprefix("\ufeff")).encode()
+        except UnicodeError as error:
+            raise _not_text(path, line + _lines_before(error), f"it is not {encoding} text") from error
+        if (zero := utf8.find(b"\0")) >= 0:
+            raise _not_text(path, line + utf8.count(b"\n", 0, zero), "it has zero bytes, which no text has")
+        if len(utf8) > LONGEST_LINE and utf8.find(b"\n", 0, LONGEST_LINE + 1) < 0:
+            raise InputError(f"{path}, line {line}: it is longer than the limit of {LONGEST_LINE >> 20} MiB")
+        if not data and utf8:
+            utf8 += b"\n"
+        end = utf8.rfind(b"\n") + 1
+        whole, unfinished = utf8[:end], utf8[end:]
+        if n_lines := int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n"))):
+            yield Lines(whole, line, n_lines)
+            line += n_lines
+
+
+def _contents(path: str, journal: Journal) -> Iterator[bytes]:
+    """The unpacked bytes in pieces, of which the last is empty. The file may be a pipe."""
+    try:
+        with Path(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+            unpacked = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_SIGNATURE) else file
+            while data := unpacked.read(CHUNK_BYTES):
+                journal.bytes_read += len(data)
+                journal.show(f"reading {path}", file.tell() / size if size else None)
+                yield data
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        cause = "is cut short" if isinstance(error, EOFError) else "fails its checks"
+        raise InputError(f"{path} is damaged: its gzip data {cause}; copy it or make it again") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    yield b""
+
+
+def _lines_before(error: UnicodeError) -> int:
+    if not isinstance(error, UnicodeDecodeError):
+        return 0
+    return len(error.object[: error.start + 1].splitlines()) - 1
+
+
+def _not_text(path: str, line: int, cause: str) -> InputError:
+    return InputError(
+        f"{path}, line {line}: {cause}; if it is text in another encoding, name that with --encoding, "
+        "such as cp1252 or utf-16"
+    )

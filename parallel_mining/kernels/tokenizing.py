@@ -1,0 +1,139 @@
+"""Splitting lines of UTF-8 into rows of labels.
+
+Fields are numbered as they are written. Padding and quotes then come off once for each distinct field.
+"""
+
+from parallel_mining.kernels.arrays import Bytes, Rows, Texts
+from parallel_mining.kernels.hashing import MULTIPLIER, absorb
+from parallel_mining.kernels.toolchain.calling import inline, kernel
+from parallel_mining.kernels.vocabulary import Vocabulary, intern
+
+# The roles of bytes.
+ORDINARY, SEPARATOR, LINE_END, QUOTE = range(4)
+# How splitting ends.
+DONE, TOO_MANY_LABELS, OPEN_QUOTE = range(3)
+# Unicode's spaces outside ASCII as UTF-8, and the byte-order mark, which joined files have in their midst.
+TWO_BYTE_SPACES = (0xC285, 0xC2A0)
+THREE_BYTE_SPACES = (0xE19A80, 0xE280A8, 0xE280A9, 0xE280AF, 0xE2819F, 0xE38080, 0xEFBBBF)
+EN_QUAD, HAIR_SPACE = 0xE28080, 0xE2808A
+QUOTE_BYTE, SPACE_BYTE, TAB_BYTE, RETURN_BYTE = b'" \t\r'
+
+
+@inline
+def is_space(utf8: Bytes, start: int, stop: int) -> bool:
+    """Whether these bytes are one character of padding."""
+    code = 0
+    for position in range(start, stop):
+        code = code << 8 | utf8[position]
+    if stop - start == 1:
+        return code == SPACE_BYTE or TAB_BYTE <= code <= RETURN_BYTE
+    if stop - start == 2:
+        return code in TWO_BYTE_SPACES
+    return EN_QUAD <= code <= HAIR_SPACE or code in THREE_BYTE_SPACES
+
+
+@inline
+def trim(utf8: Bytes, start: int, stop: int) -> tuple[int, int]:
+    width = 1
+    while width <= min(3, stop - start):
+        if is_space(utf8, start, start + width):
+            start, width = start + width, 1
+        elif is_space(utf8, stop - width, stop):
+            stop, width = stop - width, 1
+        else:
+            width += 1
+    return start, stop
+
+
+@inline
+def is_blank(utf8: Bytes, start: int, stop: int) -> bool:
+    """Looks from the end, so that a field of many quotes is not read again for each."""
+    while start < stop and (utf8[stop - 1] == SPACE_BYTE or utf8[stop - 1] == TAB_BYTE):
+        stop -= 1
+    return start == stop
+
+
+@inline
+def closing_quote(utf8: Bytes, opening: int, stop: int) -> int:
+    """Where the quote is closed, on its own line and before `stop`; otherwise `stop`."""
+    position = opening + 1
+    while position < stop and utf8[position] != ord("\n"):
+        if utf8[position] == QUOTE_BYTE:
+            if position + 1 == stop or utf8[position + 1] != QUOTE_BYTE:
+                return position
+            position += 1
+        position += 1
+    return stop
+
+
+@kernel
+def split_fields(text: Bytes, roles: Bytes, fields: Vocabulary, rows: Rows) -> tuple[int, int]:
+    """Make a row of each line of `text`, which ends in a newline. Returns the outcome and the lines done."""
+    offsets, items = rows
+    most_fields = len(fields.texts.offsets) - 1
+    position = n_lines = n_entries = offsets[0] = 0
+    while position < len(text):
+        start, state = position, MULTIPLIER
+        while True:
+            role = roles[text[position]]
+            while role == ORDINARY:
+                state = absorb(state, text[position])
+                position += 1
+                role = roles[text[position]]
+            if role != QUOTE:
+                break
+            # Only a quote that opens its field hides separators; any other is an inch sign or the like.
+            last = position
+            if is_blank(text, start, position):
+                last = closing_quote(text, position, len(text))
+                if last == len(text):
+                    return OPEN_QUOTE, n_lines
+            while position <= last:
+                state = absorb(state, text[position])
+                position += 1
+        if start < position:
+            if fields.size[0] == most_fields:
+                return TOO_MANY_LABELS, n_lines
+            items[n_entries] = intern(fields, text, start, position, state)
+            n_entries += 1
+        position += 1
+        if role == LINE_END:
+            n_lines += 1
+            offsets[n_lines] = n_entries
+    return DONE, n_lines
+
+
+@kernel
+def tidy_fields(fields: Texts) -> None:
+    """Turn fields into labels, in place: no padding, no enclosing quotes, doubled quotes single."""
+    offsets, utf8 = fields
+    field_start = n_bytes = 0
+    for field in range(len(offsets) - 1):
+        start, stop = trim(utf8, field_start, offsets[field + 1])
+        is_quoted = (
+            start < stop and utf8[start] == QUOTE_BYTE and closing_quote(utf8, start, stop) == stop - 1
+        )
+        if is_quoted:
+            start, stop = trim(utf8, start + 1, stop - 1)
+        while start < stop:
+            byte = utf8[n_bytes] = utf8[start]
+            n_bytes += 1
+            start += 2 if is_quoted and byte == QUOTE_BYTE else 1
+        field_start, offsets[field + 1] = offsets[field + 1], n_bytes
+
+
+@kernel
+def drop_blank_rows(rows: Rows, labels: Texts) -> int:
+    """Drop the rows that have no label but empty ones, in place. Returns how many rows are left."""
+    offsets, items = rows
+    start = n_rows = 0
+    for row in range(len(offsets) - 1):
+        stop = offsets[row + 1]
+        for position in range(start, stop):
+            if labels.offsets[items[position]] < labels.offsets[items[position] + 1]:
+                # The empty labels of the rows dropped before this one become its own, and do no harm.
+                n_rows += 1
+                offsets[n_rows] = stop
+                break
+        start = stop
+    return n_rows
