@@ -33,6 +33,7 @@ class Store(Transactions):
         self._path = Path(path).absolute()
         with hdf5.reading(path) as file:
             hdf5.require_format(file, FORMAT, VERSION)
+            self.version = int(file.attrs["version"])
             if (shard := (file.attrs["shard"], file.attrs["n_shards"])) != (0, 1):
                 raise InputError(
                     f"{path} is shard {shard[0]} of {shard[1]}, and this pmine reads whole stores only"

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,8 @@ from parallel_mining.errors import InputError
 CHUNK_BYTES = 1 << 19
 LONGEST_LINE = 8 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"
+# Some exports leave one zero byte between lines. Any other is a sign of damage, or of UTF-16.
+STRAY_ZERO = re.compile(rb"^\0(?!\0)", re.MULTILINE)
 
 
 class Lines(NamedTuple):
@@ -36,6 +39,8 @@ def read_lines(path: str, encoding: str, journal: Journal) -> Iterator[Lines]:
             utf8 = unfinished + (text if line > 1 or unfinished else text.removeprefix("\ufeff")).encode()
         except UnicodeError as error:
             raise _not_text(path, line + _lines_before(error), f"it is not {encoding} text") from error
+        if b"\0" in utf8:
+            utf8 = STRAY_ZERO.sub(b"", utf8)
         if (zero := utf8.find(b"\0")) >= 0:
             raise _not_text(path, line + utf8.count(b"\n", 0, zero), "it has zero bytes, which no text has")
         if len(utf8) > LONGEST_LINE and utf8.find(b"\n", 0, LONGEST_LINE + 1) < 0:

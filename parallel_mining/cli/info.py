@@ -1,0 +1,51 @@
+"""pmine info."""
+
+import argparse
+from pathlib import Path
+
+from parallel_mining.api.load import transactions_of
+from parallel_mining.cli.options import add_resource_options
+from parallel_mining.cli.progress import showing_progress
+from parallel_mining.cli.reading import add_reader_options, reader_options
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.team import Team
+from parallel_mining.data import store
+from parallel_mining.data.transactions import Transactions
+
+ITEMS_SHOWN = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a store, basket text or a saved result")
+    add_reader_options(parser)
+    add_resource_options(parser)
+
+
+def run(arguments: argparse.Namespace, team: Team) -> None:
+    if not team.is_root:
+        return
+    job = Job.start(None, arguments.threads, arguments.memory)
+    with showing_progress(job.journal):
+        baskets = transactions_of(arguments.file, job, **reader_options(arguments))
+    print(describe_baskets(baskets))
+
+
+def describe_baskets(baskets: Transactions) -> str:
+    catalogue = baskets.catalogue
+    kind = "basket text"
+    if isinstance(baskets, store.Store):
+        kind = f"{store.FORMAT}, version {baskets.version}, {Path(baskets.name).stat().st_size:,} bytes"
+    lines = [
+        f"{baskets.name}: {kind}",
+        f"baskets      {catalogue.n_rows:,}",
+        f"items        {catalogue.n_items:,}",
+        f"entries      {catalogue.n_entries:,} ({catalogue.n_entries / max(catalogue.n_rows, 1):.1f} a basket)",
+        f"fingerprint  {catalogue.fingerprint}",
+    ]
+    if commonest := range(catalogue.n_items)[: -ITEMS_SHOWN - 1 : -1]:
+        lines += ["", f"{'count':>13}  support  most frequent items"]
+    for item in commonest:
+        count, label = int(catalogue.item_counts[item]), catalogue.labels[item]
+        shown = label if label.isprintable() else repr(label)
+        lines.append(f"{count:>13,}  {count / catalogue.n_rows:>7.2%}  {shown}")
+    return "\n".join(lines)
