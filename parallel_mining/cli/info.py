@@ -32,6 +32,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
 
 def describe_baskets(baskets: Transactions) -> str:
     catalogue = baskets.catalogue
+    mean_size = catalogue.n_entries / max(catalogue.n_rows, 1)
     kind = "basket text"
     if isinstance(baskets, store.Store):
         kind = f"{store.FORMAT}, version {baskets.version}, {Path(baskets.name).stat().st_size:,} bytes"
@@ -39,7 +40,7 @@ def describe_baskets(baskets: Transactions) -> str:
         f"{baskets.name}: {kind}",
         f"baskets      {catalogue.n_rows:,}",
         f"items        {catalogue.n_items:,}",
-        f"entries      {catalogue.n_entries:,} ({catalogue.n_entries / max(catalogue.n_rows, 1):.1f} a basket)",
+        f"entries      {catalogue.n_entries:,} ({mean_size:.1f} a basket)",
         f"fingerprint  {catalogue.fingerprint}",
     ]
     if commonest := range(catalogue.n_items)[: -ITEMS_SHOWN - 1 : -1]:

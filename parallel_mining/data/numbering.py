@@ -12,8 +12,9 @@ from parallel_mining.cluster.spool import Spool
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.transactions import MOST_ITEMS, MOST_ROWS
 from parallel_mining.errors import InputError, LimitError
-from parallel_mining.kernels.arrays import Array, Rows, Texts
+from parallel_mining.kernels.arrays import Array, Rows, Texts, aligned_words
 from parallel_mining.kernels.vocabulary import (
+    LONGEST_RANKED,
     Vocabulary,
     fingerprint_rows,
     intern_all,
@@ -55,7 +56,7 @@ class Numbering:
 
     def finish(self, rows: Rows, first_row: int) -> FinalRows:
         """Renumber rows of distinct items in place, from any thread."""
-        renumber_and_sort(rows, self._final_ids)
+        renumber_and_sort(rows, self._final_ids, aligned_words(2 * LONGEST_RANKED))
         return FinalRows(rows, fingerprint_rows(rows, first_row))
 
     def fingerprint(self, parts: Iterable[int]) -> str:

@@ -6,10 +6,12 @@ import numpy as np
 
 from parallel_mining.kernels.arrays import Bytes, Int32s, Int64s, Rows, Texts
 from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, empty_slots, hash_run, scramble, slot_of
+from parallel_mining.kernels.intrinsics import LANES, broadcast, load, store
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 NO_ITEM = -1
+LONGEST_RANKED = 256
 
 
 class Vocabulary(NamedTuple):
@@ -84,13 +86,38 @@ def translate_and_count(rows: Rows, ids: Int32s, first_row: int, last_row_of: In
         start, offsets[row + 1] = offsets[row + 1], n_kept
 
 
+@inline
+def sort_by_rank(items: Int32s, start: int, stop: int, scratch: Int64s) -> None:
+    """Place each distinct item by counting the smaller ones. With no branches, it beats insertion."""
+    length, ranks = stop - start, LONGEST_RANKED
+    for place in range(length):
+        scratch[place] = items[start + place]
+    for first in range(0, length, 2 * LANES):
+        # A difference of two ids has this bit set when it is negative, and ~x + y + 1 is y - x.
+        borrow, ones = broadcast(1 << 32), broadcast(-1)
+        low, high = load(scratch, first) ^ ones, load(scratch, first + LANES) ^ ones
+        low_ranks = high_ranks = broadcast(0)
+        for place in range(length):
+            other = broadcast(scratch[place] + 1)
+            low_ranks += (low + other) & borrow
+            high_ranks += (high + other) & borrow
+        store(scratch, ranks + first, low_ranks)
+        store(scratch, ranks + first + LANES, high_ranks)
+    for place in range(length):
+        items[start + (scratch[ranks + place] >> 32)] = scratch[place]
+
+
 @kernel
-def renumber_and_sort(rows: Rows, new_ids: Int32s) -> None:
+def renumber_and_sort(rows: Rows, new_ids: Int32s, scratch: Int64s) -> None:
+    """`scratch` has twice `LONGEST_RANKED` words."""
     offsets, items = rows
     for position in range(len(items)):
         items[position] = new_ids[items[position]]
     for row in range(len(offsets) - 1):
-        sort_run(items, offsets[row], offsets[row + 1])
+        if offsets[row + 1] - offsets[row] <= LONGEST_RANKED:
+            sort_by_rank(items, offsets[row], offsets[row + 1], scratch)
+        else:
+            sort_run(items, offsets[row], offsets[row + 1])
 
 
 @kernel
