@@ -1,0 +1,196 @@
+import csv
+import gzip
+import io
+import random
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import parallel_mining as pm
+from parallel_mining.data import numbering
+from parallel_mining.data.readers import lines, lists
+from tests.baskets import baskets_of, random_baskets
+from tests.commands import error_of, pmine
+
+SHOPPING = [{"whole milk", "café"}, {"007"}, {"牛奶", "Tea", "tea"}]
+CLEAN = "whole milk,café\n007\n牛奶,Tea,tea\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="baskets.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return baskets_of(pm.load(tmp_path / name, **options))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        *(
+            CLEAN.replace(",", separator)
+            for separator in ("\t", ";", "|", " , ", ",,", ",\t", "\u00a0,\u3000")
+        ),
+        *(
+            CLEAN.replace("\n", end)
+            for end in ("\r\n", "\r", "\n\n", "\n  \n", ",,\n,,\n", '\n"",\n', "\n\0")
+        ),
+        "\ufeff" + CLEAN.replace("whole milk", '"whole milk"'),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("tea", 'tea, " tea " ,tea'),
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_ordinary_variation_gives_the_clean_result(read, content):
+    assert read(content) == SHOPPING
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.dat", "1 2 \n 2\t3  007\n", [{"1", "2"}, {"2", "3", "007"}]),
+        ("a.csv", "1 2\n3\n", [{"1", "2"}, {"3"}]),
+        ("a.txt", 'a "b, c"\na\n', [{"a", "b, c"}, {"a"}]),
+        ("a.csv", "whole milk\ntea\n", [{"whole milk"}, {"tea"}]),
+        ("a.csv", '"nuts, salted",whole milk\n', [{"nuts, salted", "whole milk"}]),
+        ("a.csv", '12" pizza,"say ""hi""","a" b\n', [{'12" pizza', 'say "hi"', '"a" b'}]),
+        ("a.tsv", "nuts, salted\ttea\n", [{"nuts, salted", "tea"}]),
+        ("a.csv", "a;b\n" * 9 + "milk 1,5%;b\n", [{"a", "b"}] * 9 + [{"milk 1,5%", "b"}]),
+        ("a.csv", "", []),
+    ],
+)
+def test_separators_and_quotes(read, name, content, expected):
+    assert read(content, name) == expected
+
+
+def test_a_doubtful_separator_is_reported_and_can_be_given(read, caplog):
+    assert read("whole milk\n", "a.txt") == [{"whole", "milk"}]
+    assert "--sep comma" in caplog.text
+    assert read("whole milk\n", "a.txt", sep="comma") == [{"whole milk"}]
+    assert read("a,b:c;d\n", sep=":") == [{"a,b", "c;d"}]
+
+
+def test_a_separator_that_first_comes_late(read, monkeypatch):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
+    content = "whole milk\n" * 50 + "a;b\n"
+    assert read(content)[-2:] == [{"whole milk"}, {"a", "b"}]
+    with pytest.raises(pm.InputError, match=r"line 51.*--sep semicolon"):
+        read(content, "a.txt")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_the_csv_module_writes_is_read_back_across_chunks(read, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(lines, "CHUNK_BYTES", chance.choice([7, 100, 5000]))
+    labels = ["x" + "".join(chance.choices('ab ,;|"é牛\t', k=chance.randrange(9))) + "y" for _ in range(40)]
+    baskets = [chance.choices(labels, k=chance.randint(1, 9)) for _ in range(60)]
+    separator, encoding, text = chance.choice(",;|\t"), chance.choice(["utf-8", "utf-16"]), io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=chance.choice(["\n", "\r\n", "\r"])).writerows(
+        baskets
+    )
+    found = read(text.getvalue().encode(encoding), sep=separator, encoding=encoding, threads=1 + seed % 3)
+    assert found == list(map(set, baskets))
+
+
+def test_many_labels_and_long_rows_within_the_smallest_budget(read):
+    baskets = random_baskets(0, 1000, n_items=100_000, longest=400, shortest=1)
+    assert read("\n".join(map(" ".join, baskets)), "a.dat", memory="1M") == baskets
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,b;c\n", {}, "line 1: .*--sep comma or --sep semicolon"),
+        (b"a,b\r\n\r\ncaf\xe9\r\n", {}, "line 3: it is not utf-8 .*--encoding"),
+        (b"a,b\n\xe7\x89", {}, "line 2: it is not utf-8"),
+        ("a,b\n".encode("utf-16-le"), {}, "line 1: .*--encoding"),
+        (b"a,b\n" + bytes(50) + b"c\n", {}, "line 2: it has zero bytes"),
+        ('a,b\n\nc,"d\ne"\n', {}, "line 3: a quote"),
+        (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
+        (gzip.compress(CLEAN.encode())[:-8] + bytes(8), {}, "fails its checks"),
+        ("order,item\n" + "".join(f"{n // 3},i{n % 7}\n" for n in range(50)), {}, "--format basket"),
+        ("% weather\n@RELATION weather\n", {}, "ARFF"),
+        ("a", {"sep": "::"}, "--sep takes"),
+        ("a", {"encoding": "klingon"}, "--encoding klingon"),
+        ("a", {"format": "xml"}, "--format takes"),
+    ],
+)
+def test_bad_text_is_refused_with_its_cause(read, content, options, message):
+    with pytest.raises(pm.InputError, match=message):
+        read(content, **options)
+
+
+def test_the_limit_on_a_line_is_exact(read):
+    assert len(read("a\n" + "b" * lines.LONGEST_LINE + "\n")) == 2
+    with pytest.raises(pm.InputError, match=r"line 2: .* 8 MiB"):
+        read("a\n" + "b" * (lines.LONGEST_LINE + 1))
+
+
+@pytest.mark.parametrize("limit", ["MOST_ROWS", "MOST_ITEMS"])
+def test_limits_on_rows_and_items(monkeypatch, limit):
+    monkeypatch.setattr(numbering, limit, 2)
+    assert len(pm.load([["a"], ["b"]])) == 2
+    with pytest.raises(pm.InputError, match="limit of 2"):
+        pm.load([["a"], ["b"], ["c"]])
+
+
+def test_labels_that_outgrow_the_budget_are_refused(monkeypatch):
+    monkeypatch.setattr(numbering, "LABELS_ON_ANY_BUDGET", 0)
+    with pytest.raises(pm.LimitError, match="--memory"):
+        pm.load([range(20_000)], memory="1M")
+
+
+def test_python_labels_become_text():
+    missing = [None, float("nan"), np.float32("nan"), pd.NA, pd.NaT, "", " "]
+    baskets = [["a", " a ", *missing], [], (1, 1.0, "1", np.int64(1)), {True, 2.5, b"b", (1, 2)}, iter("xy")]
+    expected = [{"a"}, set(), {"1"}, {"True", "2.5", "b", "(1, 2)"}, {"x", "y"}]
+    assert baskets_of(pm.load(iter(baskets))) == expected
+
+
+def test_lists_in_many_blocks_are_counted_and_fingerprinted_as_text_is(monkeypatch, tmp_path):
+    monkeypatch.setattr(lists, "BLOCK_ENTRIES", 50)
+    baskets = random_baskets(1, 300, shortest=1)
+    catalogue = pm.load(baskets).catalogue
+    counts = Counter(label for basket in baskets for label in basket)
+    assert dict(zip(catalogue.labels, catalogue.item_counts, strict=True)) == counts
+    (tmp_path / "a.dat").write_text("\n".join(map(" ".join, baskets)))
+    assert pm.load(tmp_path / "a.dat").catalogue.fingerprint == catalogue.fingerprint
+    assert pm.load(baskets[::-1]).catalogue.fingerprint != catalogue.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ([["a"], "milk"], "index 1 is the str 'milk'"),
+        ([1, 2], "index 0 is the int"),
+        ([{"a": False}], "is the dict"),
+        ([["a", ["b"]]], "cannot be a label"),
+        (np.eye(2), "ndarray"),
+        (None, "NoneType"),
+        ("no such file.csv", "cannot read no such file.csv"),
+    ],
+)
+def test_what_is_not_baskets_is_refused(source, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.load(source)
+
+
+def test_the_command_reads_a_pipe_and_refuses_a_folder(tmp_path):
+    assert "66.67%  whole milk" in pmine("info", "/dev/stdin", input="whole milk,a\nb\nwhole milk\n").stdout
+    assert "Is a directory" in error_of("info", tmp_path)
+
+
+def test_public_files(public_data):
+    groceries = pm.load(public_data / "files/groceries.csv").catalogue
+    assert (groceries.n_rows, groceries.n_items) == (9835, 169)
+    retail = public_data / "fimi/retail.dat.gz"
+    with gzip.open(retail, "rt") as file:
+        assert baskets_of(pm.load(retail)) == [set(line.split()) for line in file]
+    for name in ("BreadBasket_DMS.csv", "online_retail.csv.gz", "titanic.raw.csv"):
+        with pytest.raises(pm.InputError, match="under a header"):
+            pm.load(public_data / "files" / name)
