@@ -6,9 +6,11 @@ import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Int32s, Int64s, Layout, Rows
 from parallel_mining.kernels.segments import Segment, own_item
+from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-PLACE = np.dtype([("node", np.int64), ("n_chosen", np.int64), ("is_entered", np.int64)])
+PLACE = np.dtype([(name, np.int64) for name in ("node", "n_chosen", "is_entered", "n_of_node")])
+NO_LIMIT = 2**63 - 1
 
 
 class Batch(NamedTuple):
@@ -18,18 +20,32 @@ class Batch(NamedTuple):
     counts: Int64s
 
 
+class Style(NamedTuple):
+    """Item `i` is listed as `new_ids[i]`, and the new id `n` uses up `widths[n]` of a batch's room.
+
+    `most_per_node` limits a listing of one length to each node's first itemsets, by their new ids.
+    """
+
+    new_ids: Int32s
+    widths: Int64s
+    most_per_node: int
+
+
 class Cursor(NamedTuple):
     """How far the listing of a segment has come.
 
-    `chosen` holds rising positions in `optional`, the optional ancestors. `sorted_prefixes` is a triangle:
-    its row k holds the first k items taken (required, own, then chosen), in order.
+    `chosen` holds rising positions in `choices`, the node's copy of `optional`, the optional ancestors.
+    `sorted_prefixes` is a triangle: its row k holds the first k items taken (required, own, then chosen), in
+    order. `prefix_widths[k]` is that row's width.
     """
 
     place: Annotated[Array, Layout(PLACE)]
     n_optional_above: Int32s
     optional: Int32s
+    choices: Int32s
     chosen: Int32s
     sorted_prefixes: Int32s
+    prefix_widths: Int64s
 
 
 @inline
@@ -38,8 +54,10 @@ def triangle_row(length: int) -> int:
 
 
 @inline
-def extend_prefix(sorted_prefixes: Int32s, length: int, item: int) -> None:
+def extend_prefix(cursor: Cursor, length: int, item: int, widths: Int64s) -> None:
     """Fill row `length` with the row above and one more item. Min and max insert it without a branch."""
+    sorted_prefixes = cursor.sorted_prefixes
+    cursor.prefix_widths[length] = cursor.prefix_widths[length - 1] + widths[item]
     above, row = triangle_row(length - 1), triangle_row(length)
     carried = item
     for position in range(length - 1):
@@ -64,42 +82,57 @@ def choose_next(chosen: Int32s, n_chosen: int, n_optional: int, fewest: int, mos
 
 
 @kernel
-def list_itemsets(segment: Segment, new_ids: Int32s, cursor: Cursor, batch: Batch) -> int:
-    """Fill the batch with the next itemsets, renumbered and sorted. Returns how many: 0 at the end."""
+def list_itemsets(
+    segment: Segment, style: Style, cursor: Cursor, batch: Batch, n_listed: int, room: int
+) -> tuple[int, int]:
+    """Add itemsets to the `n_listed` in the batch until it or the room is used up, or the segment ends.
+
+    Returns the new `n_listed` and `room`. A batch's first itemset is listed however wide it is.
+    """
     depths, stored_items = segment.tree
     offsets, items = batch.rows
-    _, n_optional_above, optional, chosen, sorted_prefixes = cursor
+    new_ids, widths, most_per_node = style
+    _, n_optional_above, optional, choices, chosen, sorted_prefixes, prefix_widths = cursor
     place = cursor.place[0]
-    node, n_chosen, is_entered = place.node, place.n_chosen, place.is_entered
-    n_listed = n_entries = offsets[0] = 0
+    node, n_chosen, is_entered, n_of_node = place.node, place.n_chosen, place.is_entered, place.n_of_node
+    n_entries = offsets[n_listed]
     while node < len(depths):
         depth, count = depths[node], segment.counts[node]
         n_optional = n_optional_above[depth]
         n_required = depth + 1 - n_optional
         if not is_entered:
-            is_entered, optional[n_optional] = 1, new_ids[own_item(stored_items[node])]
+            is_entered, n_of_node, optional[n_optional] = 1, 0, new_ids[own_item(stored_items[node])]
             n_optional_above[depth + 1] = n_optional + (stored_items[node] < 0)
             if n_required <= segment.longest:
-                extend_prefix(sorted_prefixes, n_required, optional[n_optional])
+                extend_prefix(cursor, n_required, optional[n_optional], widths)
+            for position in range(n_optional if count else 0):
+                choices[position] = optional[position]
+            if count and most_per_node != NO_LIMIT:
+                sort_run(choices, 0, n_optional)
 
         length = n_required + n_chosen
-        if count and length >= segment.shortest:
-            if n_listed == len(batch.counts) or n_entries + length > len(items):
+        if count and segment.shortest <= length <= segment.longest:
+            is_full = n_listed == len(batch.counts) or n_entries + length > len(items)
+            if is_full or (n_listed and prefix_widths[length] > room):
                 break
             row = triangle_row(length)
             for position in range(length):
                 items[n_entries + position] = sorted_prefixes[row + position]
             n_entries += length
+            room -= prefix_widths[length]
             batch.counts[n_listed] = count
             n_listed += 1
+            n_of_node += 1
             offsets[n_listed] = n_entries
 
-        if count and n_optional:
+        if n_of_node == most_per_node:
+            n_chosen = 0
+        elif count and n_optional:
             fewest, most = segment.shortest - n_required, segment.longest - n_required
             n_chosen = choose_next(chosen, n_chosen, n_optional, fewest, most)
         if n_chosen:
-            extend_prefix(sorted_prefixes, n_required + n_chosen, optional[chosen[n_chosen - 1]])
+            extend_prefix(cursor, n_required + n_chosen, choices[chosen[n_chosen - 1]], widths)
         else:
             node, is_entered = node + 1, 0
-    place.node, place.n_chosen, place.is_entered = node, n_chosen, is_entered
-    return n_listed
+    place.node, place.n_chosen, place.is_entered, place.n_of_node = node, n_chosen, is_entered, n_of_node
+    return n_listed, room

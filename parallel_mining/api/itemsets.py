@@ -1,0 +1,196 @@
+"""The public face of a mined result."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from parallel_mining.errors import InputError, LimitError
+from parallel_mining.export.itemsets import check_sort, itemsets_table, write_itemsets
+from parallel_mining.export.outputs import suffix_of
+from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
+from parallel_mining.patterns.listing import Expander
+from parallel_mining.patterns.ordering import Naming, first_itemsets, natural_naming
+from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS, Result, too_many_itemsets
+from parallel_mining.patterns.totals import totals_by_length
+
+ITERATION_BATCH = 4096
+
+
+class Itemset(NamedTuple):
+    items: tuple[str, ...]
+    count: int  # type: ignore[assignment]  # hides tuple.count
+    support: float
+
+
+class Itemsets:
+    """Frequent itemsets with their counts.
+
+    With a communicator, every rank knows the totals. All else is collective, and tables arrive on rank 0.
+    """
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self._team = result.job.team
+
+    @property
+    def n_itemsets(self) -> int:
+        return self.result.n_itemsets
+
+    @property
+    def n_transactions(self) -> int:
+        return self.result.n_rows
+
+    @property
+    def min_count(self) -> int:
+        return self.parameters["min_count"]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.result.parameters
+
+    @property
+    def stats(self) -> dict[str, Any]:
+        return self.result.stats
+
+    @property
+    def totals_by_length(self) -> dict[int, int]:
+        """How many itemsets there are of each length."""
+        return totals_by_length(self.result.shapes)
+
+    @property
+    def digest(self) -> str:
+        """Identifies the itemsets and their counts, whatever their order."""
+        if self.result.known_digest is not None:
+            return self.result.digest()
+        self._require_kept()
+        with self._team.together():
+            return self.result.digest()
+
+    def __len__(self) -> int:
+        if self.n_itemsets > sys.maxsize:
+            raise LimitError(f"len() cannot return {self.n_itemsets:,}; use .n_itemsets")
+        return self.n_itemsets
+
+    def __bool__(self) -> bool:
+        return self.n_itemsets > 0
+
+    def __repr__(self) -> str:
+        lengths = list(self.totals_by_length)
+        of_lengths = f" of length {'-'.join(map(str, sorted({lengths[0], lengths[-1]})))}" if lengths else ""
+        threshold = f"in at least {self.min_count:,} of {self.n_transactions:,} baskets"
+        return f"<Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold}>"
+
+    def __iter__(self) -> Iterator[Itemset]:
+        """Every rank is given all itemsets, in the same order."""
+        self._require_listable(self.n_itemsets)
+        return self._iterate()
+
+    def __getitem__(self, itemset: Any) -> int:
+        if not (count := int(self.counts_of([itemset])[0])):
+            raise KeyError(itemset)
+        return count
+
+    def __contains__(self, itemset: Any) -> bool:
+        return bool(self.counts_of([itemset])[0])
+
+    def counts_of(self, itemsets: Iterable[Any]) -> Array:
+        """The count of each itemset, or 0 if it is not in the result. A lone label is an itemset of one."""
+        self._require_kept()
+        with self._team.together():
+            rows = [self._ids_of(itemset) for itemset in itemsets]
+            lengths = np.fromiter(map(len, rows), np.int64)
+            return self.result.counts_of(Rows.from_lengths(lengths, np.fromiter(chain(*rows), np.int32)))
+
+    def top(self, n: int = 10) -> list[Itemset]:
+        """The first `n` by falling count, then length, then labels. The others are not expanded."""
+        if n < 0:
+            raise InputError(f"top takes a number of itemsets, not {n}")
+        n = min(n, self.n_itemsets)
+        self._require_listable(n)
+        with self._team.together():
+            return self._itemsets_in(first_itemsets(self.result, self._naming, n))
+
+    def to_arrow(self, sort: str | None = None) -> Any:
+        """A table of `items`, `count` and `support`; None on ranks other than 0."""
+        check_sort(sort)
+        self._require_listable(self.n_itemsets)
+        with self._team.together():
+            return itemsets_table(self.result, self._naming, sort)
+
+    def to_pandas(self, sort: str | None = None) -> Any:
+        from parallel_mining.export.arrow import as_pandas
+
+        table = self.to_arrow(sort)
+        with self._team.together():
+            return None if table is None else as_pandas(table)
+
+    def to_polars(self, sort: str | None = None) -> Any:
+        import polars
+
+        table = self.to_arrow(sort)
+        with self._team.together():
+            return None if table is None else polars.from_arrow(table, rechunk=False)
+
+    def save(self, path: str | os.PathLike[str], sort: str | None = None) -> None:
+        """Write the format that the suffix names, or text to standard output for `-`."""
+        check_sort(sort)
+        with self._team.together():
+            if suffix_of(path) == ".h5":
+                from parallel_mining.export.result_file import save_result
+
+                self._require_kept()
+                save_result(self.result, path)
+            else:
+                self._require_listable(self.n_itemsets)
+                write_itemsets(self.result, self._naming, path, sort)
+
+    @cached_property
+    def _naming(self) -> Naming:
+        return natural_naming(self.result)
+
+    def _iterate(self) -> Iterator[Itemset]:
+        with self._team.together():
+            labels, new_ids = self._naming
+        style = Style(new_ids, np.zeros(len(labels), np.int64), NO_LIMIT)
+        expander = Expander(self.result.segments, style, ITERATION_BATCH)
+        while True:
+            with self._team.together():
+                batches = [batch for batch in self._team.gather(expander.next_batch()) if batch]
+            if not batches:
+                return
+            for batch in batches:
+                yield from self._itemsets_in(batch)
+
+    def _itemsets_in(self, batch: Batch) -> list[Itemset]:
+        used, places = np.unique(batch.rows.items, return_inverse=True)
+        names = np.array(list(self._naming.labels.take(used)), object)[places].tolist()
+        return [
+            Itemset(tuple(names[start:stop]), count, count / self.n_transactions)
+            for (start, stop), count in zip(
+                pairwise(batch.rows.offsets.tolist()), batch.counts.tolist(), strict=True
+            )
+        ]
+
+    def _ids_of(self, itemset: Any) -> list[int]:
+        """Rising ids; none if a label is unknown, as no result holds the empty set."""
+        labels = [itemset] if isinstance(itemset, str) or not isinstance(itemset, Iterable) else itemset
+        known = self.result.labels.ids
+        ids = {known.get(label, known.get(label.strip(), -1)) for label in map(str, labels)}
+        return [] if -1 in ids else sorted(ids)
+
+    def _require_kept(self) -> None:
+        if self.parameters.get("count_only"):
+            raise InputError("these itemsets were only counted; mine again without --count-only to get them")
+
+    def _require_listable(self, n_itemsets: int) -> None:
+        self._require_kept()
+        limit = self.parameters.get("max_itemsets")
+        limit = DEFAULT_MOST_ITEMSETS if limit is None else limit
+        if n_itemsets > limit:
+            raise too_many_itemsets(limit)

@@ -1,0 +1,100 @@
+"""Sorting more itemsets than memory holds: sorted runs wait in scratch space and are merged in rounds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.spool import Spool
+from parallel_mining.kernels.arrays import Array, nbytes
+from parallel_mining.kernels.listing import Batch
+from parallel_mining.kernels.merging import merge_itemsets
+from parallel_mining.patterns.listing import empty_batch, joined, part_of
+
+# A merge holds a few chunks for each of its runs.
+CHUNK_BYTES = 1 << 18
+MOST_RUNS = 32
+# Of the memory budget; two rounds' runs exist at a time.
+RUNS_SHARE = 1 / 8
+
+
+def merged(sorted_batches: Iterable[Batch], job: Job) -> Iterator[Batch]:
+    """The itemsets of batches that are each in the fixed order, all in that order. Not collective."""
+    runs = _stored(([batch] for batch in sorted_batches), job)
+    while len(runs) > MOST_RUNS:
+        job.journal.show("sorting")
+        groups = [runs[start : start + MOST_RUNS] for start in range(0, len(runs), MOST_RUNS)]
+        runs = _stored(map(_merge_all, groups), job)
+    if runs:
+        yield from _merge_all(runs)
+
+
+def refitted(batches: Iterable[Batch], widths: Array, most_itemsets: int, room: int) -> Iterator[Batch]:
+    """The same itemsets in order, in batches that come near these limits and keep to them."""
+    held: list[Batch] = []
+    n_held = used = 0
+    for batch in batches:
+        ends = np.concatenate(([0], widths[batch.rows.items].cumsum()))[batch.rows.offsets]
+        start = 0
+        while start < len(batch.counts):
+            fitting = int(np.searchsorted(ends, ends[start] + room - used, "right")) - 1
+            stop = max(min(fitting, start + most_itemsets - n_held), start + (not held))
+            held.append(part_of(batch, start, stop))
+            n_held, used, start = n_held + stop - start, used + ends[stop] - ends[start], stop
+            if stop < len(batch.counts):
+                yield joined(held)
+                held, n_held, used = [], 0, 0
+    if held:
+        yield joined(held)
+
+
+def _stored(runs: Iterable[Iterable[Batch]], job: Job) -> list[Iterator[Batch]]:
+    chunks: Spool[Batch] = Spool(int(job.memory * RUNS_SHARE))
+    stored: list[Iterator[Batch]] = []
+    for run in runs:
+        first = len(chunks)
+        for chunk in _in_chunks(run):
+            chunks.append(chunk)
+        stored.append(map(chunks.__getitem__, range(first, len(chunks))))
+    return stored
+
+
+def _in_chunks(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Copies of about `CHUNK_BYTES` each."""
+    held: list[Batch] = []
+    n_bytes = 0
+    for batch in batches:
+        step = max(len(batch.counts) * CHUNK_BYTES // nbytes(batch), 1)
+        for start in range(0, len(batch.counts), step):
+            held.append(part_of(batch, start, start + step))
+            n_bytes += nbytes(held[-1])
+            if n_bytes >= CHUNK_BYTES // 2:
+                yield joined(held)
+                held, n_bytes = [], 0
+    if held:
+        yield joined(held)
+
+
+def _merge_all(runs: Sequence[Iterator[Batch]]) -> Iterator[Batch]:
+    if len(runs) == 1:
+        return runs[0]
+    return _in_chunks(_merge_two(_merge_all(runs[: len(runs) // 2]), _merge_all(runs[len(runs) // 2 :])))
+
+
+def _merge_two(lefts: Iterator[Batch], rights: Iterator[Batch]) -> Iterator[Batch]:
+    left, right = next(lefts, None), next(rights, None)
+    while left and right:
+        both = empty_batch(len(left.counts) + len(right.counts), len(left.rows.items) + len(right.rows.items))
+        n_left, n_right = merge_itemsets(left, right, both)
+        yield part_of(both, 0, n_left + n_right)
+        left, right = _rest(left, n_left, lefts), _rest(right, n_right, rights)
+    for rest, following in ((left, lefts), (right, rights)):
+        if rest:
+            yield rest
+            yield from following
+
+
+def _rest(batch: Batch, n_taken: int, following: Iterator[Batch]) -> Batch | None:
+    return (
+        part_of(batch, n_taken, len(batch.counts)) if n_taken < len(batch.counts) else next(following, None)
+    )
