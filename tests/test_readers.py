@@ -83,6 +83,14 @@ def test_a_separator_that_first_comes_late(read, monkeypatch):
         read(content, "a.txt")
 
 
+def test_spaces_that_are_only_padding_at_first(read):
+    assert read("1 \n" * 50_000 + "1 2 \n", "a.dat")[-1] == {"1", "2"}
+
+
+def test_format_basket_takes_every_line(read):
+    assert read("# 1 pencil,tea\n", format="basket") == [{"# 1 pencil", "tea"}]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_what_the_csv_module_writes_is_read_back_across_chunks(read, monkeypatch, seed):
     chance = random.Random(seed)
@@ -114,6 +122,8 @@ def test_many_labels_and_long_rows_within_the_smallest_budget(read):
         (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
         (gzip.compress(CLEAN.encode())[:-8] + bytes(8), {}, "fails its checks"),
         ("order,item\n" + "".join(f"{n // 3},i{n % 7}\n" for n in range(50)), {}, "--format basket"),
+        ("item 1,item 2,item 3\n" + "a,,\nb,,\na,b,c\n" * 10, {}, "header"),
+        ("# exported today\na,b\n", {}, "line 1: this looks like a comment"),
         ("% weather\n@RELATION weather\n", {}, "ARFF"),
         ("a", {"sep": "::"}, "--sep takes"),
         ("a", {"encoding": "klingon"}, "--encoding klingon"),
@@ -192,5 +202,5 @@ def test_public_files(public_data):
     with gzip.open(retail, "rt") as file:
         assert baskets_of(pm.load(retail)) == [set(line.split()) for line in file]
     for name in ("BreadBasket_DMS.csv", "online_retail.csv.gz", "titanic.raw.csv"):
-        with pytest.raises(pm.InputError, match="under a header"):
+        with pytest.raises(pm.InputError, match="header of a table"):
             pm.load(public_data / "files" / name)

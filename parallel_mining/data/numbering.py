@@ -45,6 +45,13 @@ class FinalRows(NamedTuple):
     fingerprint: int
 
 
+class _PackedRows(NamedTuple):
+    """Rows in the narrowest type, while they wait for their final ids."""
+
+    lengths: Array
+    items: Array
+
+
 class Numbering:
     """The final ids of labels whose counts are known: by rising count, then by the label's hash."""
 
@@ -69,7 +76,7 @@ class Numbering:
 def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numbering, Iterator[FinalRows]]:
     """Read all the blocks, into scratch space if need be. Their final rows then follow in order."""
     census = _Census()
-    unnumbered: Spool[Rows] = Spool(int(job.memory * UNNUMBERED_SHARE))
+    unnumbered: Spool[_PackedRows] = Spool(int(job.memory * UNNUMBERED_SHARE))
     first_rows = []
     for block in blocks:
         if census.n_rows + block.rows.n_rows > MOST_ROWS:
@@ -78,8 +85,12 @@ def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numberi
         unnumbered.append(census.take(block))
         _require_room(name, census.labels, job)
     numbering = Numbering(census.n_rows, census.counts[: len(census.labels)], census.labels)
-    placed = zip(unnumbered.drain(), first_rows, strict=True)
-    return numbering, job.map(lambda rows_and_place: numbering.finish(*rows_and_place), placed)
+
+    def finish(placed: tuple[_PackedRows, int]) -> FinalRows:
+        packed, first_row = placed
+        return numbering.finish(Rows.from_lengths(*packed), first_row)
+
+    return numbering, job.map(finish, zip(unnumbered.drain(), first_rows, strict=True))
 
 
 def _require_room(name: str, labels: Labels, job: Job) -> None:
@@ -106,15 +117,15 @@ class _Census:
     def labels(self) -> Labels:
         return Labels(self._vocabulary.known)
 
-    def take(self, block: LabelledRows) -> Rows:
+    def take(self, block: LabelledRows) -> _PackedRows:
         ids = np.empty(len(block.labels.offsets) - 1, np.int32)
         self._make_room(len(ids), len(block.labels.utf8))
         intern_all(self._vocabulary, block.labels, ids)
         translate_and_count(block.rows, ids, self.n_rows, self._last_row_of, self.counts)
         self.n_rows += block.rows.n_rows
-        # A copy, since a view would keep all of the reader's buffer alive outside the budget.
-        offsets, items = block.rows
-        return Rows(offsets.copy(), items[: offsets[-1]].copy())
+        narrowest = np.min_scalar_type(len(self.labels))
+        entries = block.rows.items[: block.rows.offsets[-1]]
+        return _PackedRows(block.rows.lengths.astype(narrowest), entries.astype(narrowest))
 
     def _make_room(self, more_labels: int, more_bytes: int) -> None:
         known = self.labels

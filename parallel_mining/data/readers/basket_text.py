@@ -19,6 +19,7 @@ from parallel_mining.kernels.vocabulary import Vocabulary
 FEWEST_TABLE_ROWS = 20
 ARFF = re.compile(rb"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
 ARFF_BYTES = 1 << 15
+COMMENT = re.compile(rb"[#%]+ |@CONVERTED|```")
 # Excel's way of naming the separator, on a line of its own.
 SEPARATOR_LINE = re.compile(rb"sep=([,;|\t])\n")
 
@@ -33,6 +34,8 @@ def read_basket_text(path: str, options: ReaderOptions, job: Job) -> Iterator[La
             if lines.first_line == 1:
                 if not options.format and ARFF.search(lines.utf8, 0, ARFF_BYTES):
                     raise _other_form(path, "an ARFF file")
+                if not options.format and COMMENT.match(lines.utf8):
+                    raise _other_form(path, "a comment")
                 if named := SEPARATOR_LINE.match(lines.utf8):
                     finder.settle_unless_given(named[1].decode())
                     lines = Lines(lines.utf8[named.end() :], 2, lines.n_lines - 1)
@@ -41,10 +44,13 @@ def read_basket_text(path: str, options: ReaderOptions, job: Job) -> Iterator[La
     n_baskets = 0
     for block in job.map(lambda chunk: splitter.split(*chunk), chunks()):
         if not n_baskets and not options.format and finder.separator != SPACE and _has_header(block.rows):
-            raise _other_form(path, "a table or order lines under a header")
+            raise _other_form(path, "the header of a table or of order lines")
         n_baskets += block.rows.n_rows
         yield block
     finder.report_doubt()
+    if not n_baskets:
+        log.warning("%s holds no baskets", path)
+        return
     separated = f", {name_of(finder.separator)}-separated" if finder.separator else ""
     log.info("Read %s baskets from %s%s", f"{n_baskets:,}", path, separated)
 
@@ -62,7 +68,7 @@ class _Splitter:
         roles[ord("\n")], roles[ord('"')] = tokenizing.LINE_END, tokenizing.QUOTE
         rows = Rows(np.empty(lines.n_lines + 1, np.int64), np.empty(len(text) // 2, np.int32))
         while True:
-            fields = Vocabulary.with_room(self._most_fields, len(text))
+            fields = Vocabulary.with_room(min(self._most_fields, len(text)), len(text))
             outcome, n_lines = tokenizing.split_fields(text, roles, fields, rows)
             if outcome != tokenizing.TOO_MANY_LABELS:
                 break
@@ -80,18 +86,17 @@ class _Splitter:
 
 
 def _has_header(rows: Rows) -> bool:
-    """Whether nearly all rows are as long as the first, whose labels never come again, though others do."""
-    if rows.n_rows < FEWEST_TABLE_ROWS or (width := rows.offsets[1]) < 2:
+    """Whether the first row is the longest, and its labels never come again, though others do."""
+    if rows.n_rows < FEWEST_TABLE_ROWS or not 2 <= (width := rows.offsets[1]) == rows.lengths.max():
         return False
-    counts = np.bincount(rows.items)
-    is_regular = rows.lengths.max() == width and np.median(rows.lengths) >= max(width - 1, 2)
-    return bool(
-        is_regular and counts[rows.items[:width]].max() == 1 and np.mean(counts[rows.items] > 1) > 1 / 3
-    )
+    recurs = np.bincount(rows.items)[rows.items] > 1
+    # A table's ids and amounts seldom recur, but its shape gives it away.
+    is_table = np.median(rows.lengths) >= max(width - 1, 2)
+    return bool(not recurs[:width].any() and recurs.mean() > (1 / 3 if is_table else 4 / 5))
 
 
 def _other_form(path: str, form: str) -> InputError:
     return InputError(
-        f"{path}, line 1: this looks like {form}, and pmine reads one basket a line; "
-        "if each line is a basket, give --format basket"
+        f"{path}, line 1: this looks like {form}, but every line is read as a basket; "
+        "leave only baskets in the file or, if this is one, give --format basket"
     )

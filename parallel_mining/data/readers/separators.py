@@ -29,7 +29,8 @@ class SeparatorFinder:
         self._doubt = ""
 
     def separator_of(self, lines: Lines) -> str:
-        if not self._is_settled and (self.separator is None or _has_delimiter(lines.utf8)):
+        telling_marks = DELIMITERS if self.separator else DELIMITERS + SPACE
+        if not self._is_settled and _holds_any(lines.utf8, telling_marks):
             self._examine(lines)
         return self.separator or DELIMITERS[0]
 
@@ -41,7 +42,7 @@ class SeparatorFinder:
             log.warning("%s has no commas, tabs, semicolons or pipes, so %s", self._path, self._doubt)
 
     def _examine(self, lines: Lines) -> None:
-        sample = PADDING.sub("", QUOTED.sub("q", _sample(lines.utf8)))
+        sample = _sample(lines.utf8)
         rows = sample.split("\n")
         n_lines_with = {mark: sum(mark in row for row in rows) for mark in DELIMITERS + SPACE}
         best, second, *_ = sorted(DELIMITERS, key=lambda mark: -n_lines_with[mark])
@@ -76,13 +77,16 @@ class SeparatorFinder:
         )
 
 
-def _has_delimiter(utf8: bytes) -> bool:
-    return any(mark in utf8 for mark in DELIMITERS.encode())
+def _holds_any(utf8: bytes, marks: str) -> bool:
+    return any(mark in utf8 for mark in marks.encode())
 
 
 def _sample(utf8: bytes) -> str:
-    """Whole lines, from the start unless the first delimiter, or else the first space, comes late."""
-    places = [place for mark in DELIMITERS.encode() if (place := utf8.find(mark)) >= 0]
-    first = min(places, default=utf8.find(b" "))
-    start = utf8.rfind(b"\n", 0, max(first - SAMPLE_BYTES // 2, 0)) + 1
-    return utf8[start : utf8.find(b"\n", start + SAMPLE_BYTES) + 1 or None].decode()
+    """Lines without their quoted labels and padding: the first ones, or all if those could mislead."""
+    start = _bare(utf8[: utf8.find(b"\n", SAMPLE_BYTES) + 1 or None])
+    marks = DELIMITERS if _holds_any(utf8, DELIMITERS) else SPACE
+    return start if any(mark in start for mark in marks) else _bare(utf8)
+
+
+def _bare(utf8: bytes) -> str:
+    return PADDING.sub("", QUOTED.sub("q", utf8.decode()))
