@@ -62,7 +62,7 @@ def test_top(case):
 
 
 def test_batches_of_any_size_list_the_same(monkeypatch):
-    monkeypatch.setattr(listing, "BATCH_ENTRIES", 3)
+    monkeypatch.setattr(listing, "USUAL_LENGTH", 2)
     batches = list(listing.batches_of(one_basket(6), np.arange(6, dtype=np.int32), 2))
     listed = [tuple(row) for (offsets, items), _ in batches for row in np.split(items, offsets[1:-1])]
     assert len(listed) == len(set(listed)) == 63

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+import numpy as np
+
 from parallel_mining.errors import InputError
 from parallel_mining.export.columns import Encoder, Field
 from parallel_mining.export.outputs import suffix_of, write_on_root, writer_for
@@ -19,7 +21,7 @@ Piece = TypeVar("Piece")
 
 FIELDS = (Field("items", LABELS), Field("count", INTEGER), Field("support", FLOAT))
 # The labels of one batch. With more threads than this, batches shrink so that together they take no more.
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 2 << 20
 THREADS_AT_FULL_SIZE = 2
 
 
@@ -53,7 +55,7 @@ def _pieces(
 
     if sort:
         job.journal.show("sorting")
-        runs = job.team.funnel(_expanded(result, naming, encoder.widths, in_order))
+        runs = job.team.funnel(_expanded(result, naming, np.zeros_like(encoder.widths), in_order))
         pieces = job.map(encode, refitted(merged(runs, job), encoder.widths, *_batch_limits(job.threads)))
     else:
         pieces = job.team.funnel(_expanded(result, naming, encoder.widths, encode))
@@ -82,5 +84,5 @@ def _expanded(
 
 def _batch_limits(n_threads: int) -> tuple[int, int]:
     """The most itemsets in a batch, and the most bytes for their labels."""
-    divisor = max(n_threads // THREADS_AT_FULL_SIZE, 1)
+    divisor = -(-n_threads // THREADS_AT_FULL_SIZE)
     return max(BATCH_ITEMSETS // divisor, 1), BATCH_BYTES // divisor

@@ -11,8 +11,9 @@ from parallel_mining.kernels.listing import NO_LIMIT, PLACE, Batch, Cursor, Styl
 from parallel_mining.kernels.segments import Segment
 from parallel_mining.patterns.totals import height_of
 
-BATCH_ITEMSETS = 1 << 17
-BATCH_ENTRIES = 1 << 20
+BATCH_ITEMSETS = 1 << 16
+# Batches of longer itemsets hold fewer.
+USUAL_LENGTH = 10
 
 
 class _Underway(NamedTuple):
@@ -47,7 +48,8 @@ class Expander:
 
     def next_batch(self) -> Batch | None:
         """The next itemsets, or None when there are no more."""
-        batch, n_listed, room, is_full = empty_batch(self._most_itemsets, BATCH_ENTRIES), 0, self._room, False
+        batch = empty_batch(self._most_itemsets, self._most_itemsets * USUAL_LENGTH)
+        n_listed, room, is_full = 0, self._room, False
         while not is_full and (underway := self._borrow()):
             segment, cursor, longest = underway
             try:

@@ -1,6 +1,7 @@
 """Sorting more itemsets than memory holds: sorted runs wait in scratch space and are merged in rounds."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.kernels.arrays import Array, nbytes
 from parallel_mining.kernels.listing import Batch
-from parallel_mining.kernels.merging import merge_itemsets
+from parallel_mining.kernels.merging import LEFT, MERGED, RIGHT, merge_itemsets
 from parallel_mining.patterns.listing import empty_batch, joined, part_of
 
-# A merge holds a few chunks for each of its runs.
+# A merge holds about three chunks for each of its runs.
 CHUNK_BYTES = 1 << 18
 MOST_RUNS = 32
 # Of the memory budget; two rounds' runs exist at a time.
@@ -53,48 +54,47 @@ def _stored(runs: Iterable[Iterable[Batch]], job: Job) -> list[Iterator[Batch]]:
     stored: list[Iterator[Batch]] = []
     for run in runs:
         first = len(chunks)
-        for chunk in _in_chunks(run):
+        for chunk in chain.from_iterable(map(_in_chunks, run)):
             chunks.append(chunk)
         stored.append(map(chunks.__getitem__, range(first, len(chunks))))
     return stored
 
 
-def _in_chunks(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Copies of about `CHUNK_BYTES` each."""
-    held: list[Batch] = []
-    n_bytes = 0
-    for batch in batches:
-        step = max(len(batch.counts) * CHUNK_BYTES // nbytes(batch), 1)
-        for start in range(0, len(batch.counts), step):
-            held.append(part_of(batch, start, start + step))
-            n_bytes += nbytes(held[-1])
-            if n_bytes >= CHUNK_BYTES // 2:
-                yield joined(held)
-                held, n_bytes = [], 0
-    if held:
-        yield joined(held)
+def _in_chunks(batch: Batch) -> Iterator[Batch]:
+    """Copies of about `CHUNK_BYTES` each, which hold on to no more memory than they need."""
+    n_itemsets = len(batch.counts)
+    step = -(-n_itemsets // max(round(nbytes(batch) / CHUNK_BYTES), 1))
+    return (joined([part_of(batch, start, start + step)]) for start in range(0, n_itemsets, step))
 
 
 def _merge_all(runs: Sequence[Iterator[Batch]]) -> Iterator[Batch]:
     if len(runs) == 1:
         return runs[0]
-    return _in_chunks(_merge_two(_merge_all(runs[: len(runs) // 2]), _merge_all(runs[len(runs) // 2 :])))
+    return _merge_two([_merge_all(runs[: len(runs) // 2]), _merge_all(runs[len(runs) // 2 :])])
 
 
-def _merge_two(lefts: Iterator[Batch], rights: Iterator[Batch]) -> Iterator[Batch]:
-    left, right = next(lefts, None), next(rights, None)
-    while left and right:
-        both = empty_batch(len(left.counts) + len(right.counts), len(left.rows.items) + len(right.rows.items))
-        n_left, n_right = merge_itemsets(left, right, both)
-        yield part_of(both, 0, n_left + n_right)
-        left, right = _rest(left, n_left, lefts), _rest(right, n_right, rights)
-    for rest, following in ((left, lefts), (right, rights)):
-        if rest:
-            yield rest
-            yield from following
+def _merge_two(runs: Sequence[Iterator[Batch]]) -> Iterator[Batch]:
+    heads, places = [next(run) for run in runs], np.zeros(3, np.int64)
+    both = _room_after(heads)
+    while True:
+        ended = merge_itemsets(heads[LEFT], heads[RIGHT], both, places)
+        if ended == MERGED:
+            if places[MERGED]:
+                yield part_of(both, 0, places[MERGED])
+            both = _room_after(heads)
+        elif following := next(runs[ended], None):
+            heads[ended] = following
+        else:
+            break
+        places[ended] = 0
+    other = LEFT + RIGHT - ended
+    if places[MERGED]:
+        yield part_of(both, 0, places[MERGED])
+    yield part_of(heads[other], places[other], len(heads[other].counts))
+    yield from runs[other]
 
 
-def _rest(batch: Batch, n_taken: int, following: Iterator[Batch]) -> Batch | None:
-    return (
-        part_of(batch, n_taken, len(batch.counts)) if n_taken < len(batch.counts) else next(following, None)
-    )
+def _room_after(heads: Sequence[Batch]) -> Batch:
+    """An empty chunk in which any itemset of these fits."""
+    longest = max(head.rows.lengths.max() for head in heads)
+    return empty_batch(CHUNK_BYTES // 32, max(CHUNK_BYTES // 6, longest))
