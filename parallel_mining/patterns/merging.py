@@ -35,7 +35,8 @@ def refitted(batches: Iterable[Batch], widths: Array, most_itemsets: int, room: 
     held: list[Batch] = []
     n_held = used = 0
     for batch in batches:
-        ends = np.concatenate(([0], widths[batch.rows.items].cumsum()))[batch.rows.offsets]
+        ends = np.zeros(len(batch.counts) + 1, np.int64)
+        np.add.reduceat(widths.take(batch.rows.items), batch.rows.offsets[:-1]).cumsum(out=ends[1:])
         start = 0
         while start < len(batch.counts):
             fitting = int(np.searchsorted(ends, ends[start] + room - used, "right")) - 1
