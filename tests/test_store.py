@@ -6,6 +6,7 @@ import h5py
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.cli.summary import describe_result
 from parallel_mining.cluster.job import Job
 from parallel_mining.data import hdf5, store
 from tests.baskets import baskets_of, random_baskets
@@ -56,6 +57,11 @@ def test_several_inputs_are_joined_in_order(path, tmp_path):
     assert baskets_of(pm.load(tmp_path / "all.h5")) == [{"i1", "x"}, *BASKETS, {"x", "y"}]
     assert "baskets      602" in pmine("info", tmp_path / "all.h5").stdout
     assert baskets_of(pm.convert([path, path], tmp_path / "twice.h5")) == BASKETS * 2
+
+
+def test_info_describes_a_saved_result():
+    path = ROOT / "tests/fixtures/result-v1.h5"
+    assert pmine("info", path).stdout == describe_result(pm.open_result(path)) + "\n"
 
 
 def test_convert_replaces_no_input_and_no_text(path, tmp_path):
