@@ -1,5 +1,6 @@
 """The names of items, kept as bytes so that millions of them cost no Python objects."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -17,9 +18,11 @@ class Labels:
 
     @classmethod
     def of(cls, names: Iterable[str]) -> "Labels":
-        encoded = [name.encode() for name in names]
-        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        return cls(Texts(offsets, np.frombuffer(b"".join(encoded), np.uint8)))
+        utf8, offsets = bytearray(), array("q", [0])
+        for name in names:
+            utf8 += name.encode()
+            offsets.append(len(utf8))
+        return cls(Texts(np.array(offsets, np.int64), np.frombuffer(utf8, np.uint8)))
 
     def __len__(self) -> int:
         return len(self.texts.offsets) - 1

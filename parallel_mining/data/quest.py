@@ -6,7 +6,8 @@ import itertools
 import math
 import random
 import re
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from statistics import NormalDist
 from typing import TypeVar
@@ -120,12 +121,12 @@ def _model(
     def exponential() -> float:
         return -math.log(1 - uniform())
 
-    def draw(sums: list[float]) -> int:
+    def draw(sums: Sequence[float]) -> int:
         return bisect.bisect(sums, uniform() * sums[-1], hi=len(sums) - 1)
 
     sizes = _poisson_from_one(pattern_size).cumsum().tolist()
-    popularity = list(itertools.accumulate(exponential() for _ in range(n_items)))
-    lengths, items, pattern = [], [], list[int]()
+    popularity = array("d", itertools.accumulate(exponential() for _ in range(n_items)))
+    lengths, items, pattern = array("i"), array("i"), list[int]()
     for _ in range(n_patterns):
         size = min(draw(sizes), n_items)
         n_shared = min(round(size * CORRELATION * exponential()), size)

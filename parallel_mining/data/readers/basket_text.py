@@ -1,5 +1,6 @@
 """The basket form: one basket a line, its items apart by a separator."""
 
+import itertools
 import logging
 import re
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.numbering import LabelledRows
-from parallel_mining.data.readers.lines import Lines, read_lines
+from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, read_lines
 from parallel_mining.data.readers.options import ReaderOptions, name_of
 from parallel_mining.data.readers.separators import SPACE, SeparatorFinder
 from parallel_mining.errors import InputError
@@ -42,7 +43,7 @@ def read_basket_text(path: str, options: ReaderOptions, job: Job) -> Iterator[La
             yield lines, finder.separator_of(lines)
 
     n_baskets = 0
-    for block in job.map(lambda chunk: splitter.split(*chunk), chunks()):
+    for block in splitter.split_all(chunks(), job):
         if not n_baskets and not options.format and finder.separator != SPACE and _has_header(block.rows):
             raise _other_form(path, "the header of a table or of order lines")
         n_baskets += block.rows.n_rows
@@ -61,7 +62,12 @@ class _Splitter:
         # The table of a chunk's fields is kept small, to stay in the cache, until a chunk overfills it.
         self._most_fields = 1 << 14
 
-    def split(self, lines: Lines, separator: str) -> LabelledRows:
+    def split_all(self, chunks: Iterator[tuple[Lines, str]], job: Job) -> Iterator[LabelledRows]:
+        """On threads, except that very long lines go one at a time, to bound the memory."""
+        for is_long, run in itertools.groupby(chunks, lambda chunk: len(chunk[0].utf8) > 4 * CHUNK_BYTES):
+            yield from (map if is_long else job.map)(lambda chunk: self._split(*chunk), run)
+
+    def _split(self, lines: Lines, separator: str) -> LabelledRows:
         text = np.frombuffer(lines.utf8, np.uint8)
         roles = np.full(256, tokenizing.ORDINARY, np.uint8)
         roles[list(b" \t") if separator == SPACE else ord(separator)] = tokenizing.SEPARATOR
