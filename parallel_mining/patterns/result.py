@@ -94,17 +94,20 @@ class Collector:
         self._digest = 0 if with_digest else None
         self._lock = threading.Lock()
 
-    def add(self, segment: Segment) -> None:
+    def add(self, segment: Segment) -> int:
+        """Returns how many itemsets the segment stands for."""
         shapes = shapes_of(segment)
+        n_itemsets = total_of(shapes)
         term = 0 if self._digest is None else digest_of(segment, self._labels)
         with self._lock:
             self._shapes.update(shapes)
-            self.n_itemsets += total_of(shapes)
+            self.n_itemsets += n_itemsets
             if self._digest is not None:
                 self._digest += term
         self.check_limit(self.n_itemsets)
         if self.keep and shapes:
             self._segments.append(segment)
+        return n_itemsets
 
     def check_limit(self, n_itemsets: int) -> None:
         if self._most_itemsets is not None and n_itemsets > self._most_itemsets:

@@ -122,7 +122,7 @@ def _compile(module: str, path: Path) -> None:
         capture_output=True,
     )
     if compiler.returncode:
-        raise RuntimeError(f"{module} did not compile:\n{compiler.stderr.decode()}")
+        raise RuntimeError(f"{module} did not compile:\n{compiler.stderr.decode()[-2000:]}")
     unfinished = path.with_suffix(f".{os.getpid()}")
     with unfinished.open("wb") as file:
         file.write(compiler.stdout)

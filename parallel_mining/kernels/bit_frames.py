@@ -1,0 +1,198 @@
+"""Frames whose rows are bit vectors.
+
+A merged row of weight 5 takes one bit in the words that weigh 1 and one in those that weigh 4, so a count is
+a sum of shifted popcounts.
+"""
+
+from parallel_mining.kernels.arrays import Int32s, Int64s
+from parallel_mining.kernels.frames import SLOT_BITS, SLOT_MASK, Frame, Workspace, aligned, place_extensions
+from parallel_mining.kernels.intrinsics import (
+    LANES,
+    WORD_BITS,
+    broadcast,
+    lane_sum,
+    load,
+    popcount,
+    store,
+    trailing_zeros,
+)
+from parallel_mining.kernels.sorting import sort_run
+from parallel_mining.kernels.squeezing import append_bits
+from parallel_mining.kernels.toolchain.calling import inline
+
+N_PLANES = 32
+# Squeezing one word of a vector costs about as much as intersecting this many.
+SQUEEZE_COST = 12
+
+
+@inline
+def words_for(n_bits: int) -> int:
+    return (n_bits + WORD_BITS - 1) >> 6
+
+
+@inline
+def width_for(n_words: int) -> int:
+    """A single word has a scalar loop of its own; anything longer is whole vectors."""
+    return 1 if n_words <= 1 else aligned(n_words)
+
+
+@inline
+def size_planes(cells: Int32s, start: int, stop: int, sizes: Int64s) -> tuple[int, int]:
+    """Count the bits of each weight's plane. Returns the heaviest plane worth having, and the width."""
+    sizes[:] = 0
+    total_weight = 0
+    for position in range(start, stop):
+        total_weight -= min(cells[position], 0)
+    if total_weight <= WORD_BITS:
+        sizes[0] = total_weight
+        return 0, 1
+    n_odd = 0
+    for position in range(start, stop):
+        weight = -min(cells[position], 0)
+        n_odd += weight & 1
+        weight &= -2
+        while weight:
+            sizes[trailing_zeros(weight)] += 1
+            weight &= weight - 1
+    sizes[0] = n_odd
+    # Every plane wastes part of a word, so the heavy ones are better repeated in a lighter one.
+    heaviest, best_width, heaviest_size = 0, width_for(words_for(total_weight)), total_weight
+    plane, words_below, weight_above = 0, 0, total_weight
+    while weight_above:
+        words_below += words_for(sizes[plane])
+        weight_above = (weight_above - sizes[plane]) >> 1
+        plane += 1
+        width = width_for(words_below + words_for(weight_above))
+        if width < best_width:
+            heaviest, best_width, heaviest_size = plane, width, weight_above
+    sizes[heaviest] = heaviest_size
+    return heaviest, best_width
+
+
+@inline
+def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Frame, free: int) -> int:
+    """Give a frame that has its extensions the bit vectors of these packed rows, from word `free` on.
+
+    Returns the size that the arena must have; if it is smaller, the frame is left unfinished.
+    """
+    next_bits = arena[free : free + N_PLANES]
+    heaviest, width = size_planes(cells, start, stop, next_bits)
+    shifts = aligned(free + N_PLANES)
+    rows = aligned(shifts + width)
+    frame.rows, frame.width, frame.shifts, frame.common = rows, width, shifts, 0
+    frame.end = rows + frame.n_extensions * width
+    if frame.end > len(arena):
+        return frame.end
+    arena[shifts : frame.end] = 0
+    word = 0
+    for plane in range(heaviest + 1):
+        n_words, next_bits[plane] = words_for(next_bits[plane]), word * WORD_BITS
+        arena[shifts + word : shifts + word + n_words] = plane
+        word += n_words
+    position = start
+    while position < stop:
+        first, weight = position + 1, -cells[position]
+        while weight:
+            plane = min(trailing_zeros(weight), heaviest)
+            weight -= 1 << plane
+            column, bit = rows + (next_bits[plane] >> 6), 1 << (next_bits[plane] & (WORD_BITS - 1))
+            next_bits[plane] += 1
+            position = first
+            while cells[position] >= 0:
+                arena[column + cells[position] * width] |= bit
+                position += 1
+    sort_run(arena, frame.keys, frame.keys + frame.n_extensions)
+    return frame.end
+
+
+@inline
+def room_to_intersect(frame: Frame, n_later: int) -> int:
+    """The most arena that a child needs: its extensions, and their vectors before and after squeezing."""
+    return frame.end + (2 * n_later + 3) * (frame.width + 1) + 6 * LANES
+
+
+@inline
+def intersect(space: Workspace, frame: Frame, position: int, child: Frame, min_count: int) -> None:
+    """Make the frame of the extension at `position`, from its intersections with the later ones.
+
+    Perfect extensions go on the path instead. Each outcome is written as if it were kept and only then
+    counted, since no processor can predict which are.
+    """
+    arena, path = space.arena, space.path
+    keys, items, rows, width, shifts = frame.keys, frame.items, frame.rows, frame.width, frame.shifts
+    n_extensions, common, depth = frame.n_extensions, frame.common, frame.depth + 1
+    own_count, own = arena[keys + position] >> SLOT_BITS, rows + (arena[keys + position] & SLOT_MASK) * width
+    child_rows = place_extensions(child, frame.end, n_extensions - position)
+    child_keys, child_items = child.keys, child.items
+    n_kept = 0
+    for later in range(position + 1, n_extensions):
+        slot = arena[keys + later] & SLOT_MASK
+        other, target = rows + slot * width, child_rows + n_kept * width
+        if width == 1:
+            both = arena[target] = arena[own] & arena[other]
+            count = common + (popcount(both) << arena[shifts])
+        else:
+            sums, word = broadcast(0), 0
+            while True:
+                vector = load(arena, own + word) & load(arena, other + word)
+                store(arena, target + word, vector)
+                sums += popcount(vector) << load(arena, shifts + word)
+                word += LANES
+                if word == width:
+                    break
+            count = common + lane_sum(sums)
+        item = arena[items + slot]
+        arena[child_keys + n_kept], arena[child_items + n_kept] = count << SLOT_BITS | n_kept, item
+        path[depth] = ~item
+        n_kept += (count >= min_count) & (count != own_count)
+        depth += count == own_count
+    child.depth, child.n_extensions = depth, n_kept
+    child.rows, child.width, child.shifts, child.common = child_rows, width, shifts, common
+    child.end = child_rows + n_kept * width
+    if n_kept > 1:
+        sort_run(arena, child_keys, child_keys + n_kept)
+        if width > 1 and n_kept >= (SQUEEZE_FROM if width > LANES else SQUEEZE_ONE):
+            squeeze(arena, child)
+
+
+SQUEEZE_FROM = 6
+SQUEEZE_ONE = 16
+
+
+@inline
+def squeeze(arena: Int64s, frame: Frame) -> None:
+    """Drop the rows that hold all of the extensions or fewer than two, if the shorter vectors repay it."""
+    rows, width, shifts, n_extensions = frame.rows, frame.width, frame.shifts, frame.n_extensions
+    masks = frame.end
+    common = broadcast(0)
+    for word in range(0, width, LANES):
+        in_all, in_one, in_two = broadcast(-1), broadcast(0), broadcast(0)
+        for slot in range(n_extensions):
+            vector = load(arena, rows + slot * width + word)
+            in_all, in_one, in_two = in_all & vector, in_one | vector, in_two | (in_one & vector)
+        store(arena, masks + word, in_two ^ in_all)
+        common += popcount(in_all) << load(arena, shifts + word)
+
+    first_bits, new_shifts = masks + width, masks + 2 * width
+    n_bits = plane = arena[new_shifts] = 0
+    for word in range(width):
+        if arena[shifts + word] != plane:
+            n_bits, plane = words_for(n_bits) * WORD_BITS, arena[shifts + word]
+        arena[first_bits + word] = n_bits
+        arena[new_shifts + (n_bits >> 6)] = arena[new_shifts + (n_bits >> 6) + 1] = plane
+        n_bits += popcount(arena[masks + word])
+    new_width = width_for(words_for(n_bits))
+    if (width - new_width) * n_extensions * n_extensions < SQUEEZE_COST * 4 * width:
+        return
+
+    arena[new_shifts + max(words_for(n_bits), 1) : new_shifts + new_width] = 0
+    new_rows = aligned(new_shifts + new_width)
+    frame.rows, frame.width, frame.shifts = new_rows, new_width, new_shifts
+    frame.common, frame.end = frame.common + lane_sum(common), new_rows + n_extensions * new_width
+    arena[new_rows : frame.end] = 0
+    for word in range(width):
+        mask = arena[masks + word]
+        if mask:
+            target, offset = new_rows + (arena[first_bits + word] >> 6), arena[first_bits + word] & (WORD_BITS - 1)
+            for slot in range(n_extensions):
+                append_bits(arena, target + slot * new_width, offset, arena[rows + slot * width + word], mask)

@@ -1,0 +1,167 @@
+"""Frames whose rows are lists of items: the cheaper form while most pairs of extensions never meet."""
+
+from typing import NamedTuple
+
+from parallel_mining.kernels.arrays import Int32s, Int64s, Int64Table
+from parallel_mining.kernels.bit_frames import N_PLANES, rows_to_bits
+from parallel_mining.kernels.frames import SLOT_BITS, Frame, Workspace, place_extensions
+from parallel_mining.kernels.hashing import MULTIPLIER, absorb
+from parallel_mining.kernels.intrinsics import VECTOR_BITS, WORD_BITS, prefetch
+from parallel_mining.kernels.packed_rows import END, close_row, list_occurrences
+from parallel_mining.kernels.sorting import sort_run
+from parallel_mining.kernels.toolchain.calling import inline
+
+PREFETCH_DISTANCE = 8
+MOST_RECENT_ROWS = 1 << 15
+NOT_EXTENSION = -1
+
+# Rough nanoseconds; only their ratios matter.
+COST_OF_LISTED_PAIR = 3.0
+COST_OF_LISTED_ENTRY = 15.0
+COST_OF_WORD_PAIR = 1.0
+COST_OF_VECTOR_PAIR = 1.5
+COST_OF_VECTOR = 0.5
+
+
+class SharedRows(NamedTuple):
+    """The whole data as packed rows, in parts that were packed and indexed separately.
+
+    The rows of part p that hold an item start at `part_starts[p]` plus each of
+    `occurrences[firsts[p, item]:firsts[p, item + 1]]`. Dense data has no index, and no parts.
+    """
+
+    cells: Int32s
+    occurrences: Int32s
+    firsts: Int64Table
+    part_starts: Int64s
+
+
+@inline
+def cost_of_lists(n_cells: int, n_pairs: int) -> float:
+    """What visiting all of a frame's extensions takes with lists."""
+    return COST_OF_LISTED_PAIR * n_pairs + COST_OF_LISTED_ENTRY * n_cells
+
+
+@inline
+def cost_of_bits(n_extensions: int, n_rows: int) -> float:
+    """What it takes with bit vectors."""
+    with_vectors = COST_OF_VECTOR_PAIR + COST_OF_VECTOR * (n_rows // VECTOR_BITS + 1)
+    return (COST_OF_WORD_PAIR if n_rows <= WORD_BITS else with_vectors) * n_extensions * n_extensions / 2
+
+
+@inline
+def gather_occurrences(shared: SharedRows, item: int, cells: Int32s, start: int) -> int:
+    """Copy the starts of an item's rows from all parts, as far as there is room. Returns where they end."""
+    for part in range(len(shared.part_starts)):
+        first, stop = shared.firsts[part, item], shared.firsts[part, item + 1]
+        if start + stop - first <= len(cells):
+            for offset in range(stop - first):
+                cells[start + offset] = shared.part_starts[part] + shared.occurrences[first + offset]
+        start += stop - first
+    return start
+
+
+@inline
+def tally_later_items(space: Workspace, source: Int32s, row_starts: Int32s, own: int) -> tuple[int, int]:
+    """Weigh the items after `own` in these rows. Returns how many were seen, and in how many cells."""
+    tallies, seen = space.tallies, space.seen
+    n_seen = n_cells = 0
+    for number in range(len(row_starts)):
+        prefetch(source, row_starts[min(number + PREFETCH_DISTANCE, len(row_starts) - 1)])
+        position, weight = row_starts[number] + 1, -source[row_starts[number]]
+        while source[position] > own:
+            slot = source[position]
+            seen[n_seen] = slot
+            n_seen += tallies[slot] == 0
+            tallies[slot] += weight
+            position += 1
+        n_cells += position - row_starts[number]
+    return n_seen, n_cells
+
+
+@inline
+def choose_extensions(
+    space: Workspace, frame: Frame, own: int, n_seen: int, child: Frame, min_count: int
+) -> None:
+    """Give the child its extensions, the path the perfect ones, and turn each tally into a child's slot."""
+    arena, _, path, tallies, seen = space
+    own_count, depth = arena[frame.keys + own] >> SLOT_BITS, frame.depth + 1
+    n_kept = 0
+    for number in range(n_seen):
+        slot, count = seen[number], tallies[seen[number]]
+        arena[child.keys + n_kept], path[depth] = slot << SLOT_BITS | count, ~arena[frame.items + slot]
+        tallies[slot] = NOT_EXTENSION
+        n_kept += (count >= min_count) & (count != own_count)
+        depth += count == own_count
+    sort_run(arena, child.keys, child.keys + n_kept)
+    for new_slot in range(n_kept):
+        slot = arena[child.keys + new_slot] >> SLOT_BITS
+        arena[child.keys + new_slot] = arena[child.keys + new_slot] << SLOT_BITS | new_slot
+        arena[child.items + new_slot], tallies[slot] = arena[frame.items + slot], new_slot
+    child.depth, child.n_extensions = depth, n_kept
+
+
+@inline
+def copy_rows(
+    space: Workspace, source: Int32s, row_starts: Int32s, own: int, start: int, recent: Int64s
+) -> tuple[int, int, int]:
+    """Pack the rows again with the child's slots alone. Returns their end, and how many rows and pairs."""
+    cells, new_slots = space.cells, space.tallies
+    recent[:] = 0
+    n_rows = n_pairs = 0
+    for row in row_starts:
+        position, stop, row_hash = row + 1, start + 1, MULTIPLIER
+        while source[position] > own:
+            new_slot = cells[stop] = new_slots[source[position]]
+            stop += new_slot != NOT_EXTENSION
+            row_hash = absorb(row_hash, new_slot) if new_slot != NOT_EXTENSION else row_hash
+            position += 1
+        length = close_row(cells, start, stop, -source[row], row_hash, recent) - start
+        start, n_rows, n_pairs = start + length, n_rows + (length > 0), n_pairs + (length - 1) * length // 2
+    cells[start] = END
+    return start, n_rows, n_pairs
+
+
+@inline
+def project(space: Workspace, shared: SharedRows, frame: Frame, own: int, child: Frame, min_count: int) -> int:
+    """Make the frame of extension `own`, in whichever form will be quicker to search.
+
+    Returns the size that the arena must have; if it is smaller, the child is left unfinished.
+    """
+    arena, cells = space.arena, space.cells
+    free = frame.end
+    if frame.depth == 0:
+        source, stop = shared.cells, gather_occurrences(shared, own, cells, 2 * free)
+        row_starts, free = cells[2 * free : stop], stop // 2 + 1
+        if free > len(arena):
+            return free
+    else:
+        occurrences = 2 * (frame.rows + frame.n_extensions + 1)
+        source = cells
+        row_starts = cells[occurrences + arena[frame.rows + own] : occurrences + arena[frame.rows + own + 1]]
+
+    n_seen, n_cells = tally_later_items(space, source, row_starts, own)
+    n_recent = 2
+    while n_recent < min(len(row_starts), MOST_RECENT_ROWS):
+        n_recent *= 2
+    start = 2 * place_extensions(child, free, n_seen + 1)
+    needed = (start + n_cells) // 2 + 2 + max(n_recent, N_PLANES)
+    stop = n_rows = n_pairs = 0
+    if needed <= len(arena):
+        choose_extensions(space, frame, own, n_seen, child, min_count)
+        if child.n_extensions > 1:
+            recent = arena[needed - n_recent : needed]
+            stop, n_rows, n_pairs = copy_rows(space, source, row_starts, own, start, recent)
+    for number in range(n_seen):
+        space.tallies[space.seen[number]] = 0
+    if not stop:
+        return needed
+
+    free = stop // 2 + 1
+    if cost_of_bits(child.n_extensions, n_rows) < cost_of_lists(stop - start, n_pairs):
+        return rows_to_bits(cells, start, stop, arena, child, free)
+    occurrences = free + child.n_extensions + 1
+    child.rows, child.width, child.end = free, 0, occurrences + (stop - start) // 2 + 1
+    if child.end <= len(arena):
+        list_occurrences(cells, start, stop, arena[free:occurrences], cells[2 * occurrences :])
+    return child.end

@@ -1,0 +1,122 @@
+"""The search is split: the rows are shared once a node, and prefix classes are mined depth-first."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.queue import work_through
+from parallel_mining.cluster.resources import MEGABYTE
+from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.packed_rows import index_rows, pack_rows
+from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
+from parallel_mining.miners.question import Question
+from parallel_mining.miners.searcher import Allowance, Searcher, Task
+from parallel_mining.patterns.result import Collector
+
+PART_CELLS = 1 << 23
+TASKS_PER_WORKER = 8
+# Parts of the memory budget, and what a thread gets however small that is.
+ARENAS_SHARE = 1 / 4
+OPEN_SEGMENTS_SHARE = 1 / 16
+LEAST_ARENA_BYTES = 16 * MEGABYTE
+LEAST_SEGMENT_BYTES = MEGABYTE
+MOST_SEGMENT_BYTES = 32 * MEGABYTE
+
+
+class Part(NamedTuple):
+    """Packed rows, with their number and that of the pairs in them."""
+
+    cells: Array
+    n_rows: int
+    n_pairs: int
+
+
+def search_classes(job: Job, blocks: Iterable[Rows], counts: Array, question: Question, collector: Collector) -> None:
+    """Find the itemsets in all ranks' blocks, whose items have at most these rising counts."""
+    allowance = _allowance(job)
+    with ExitStack() as sharing:
+        with job.journal.phase("sharing"):
+            shared = sharing.enter_context(_shared(job, list(pack(blocks)), len(counts), allowance))
+        with job.journal.phase("searching"):
+            searchers = [Searcher(shared, counts, question, collector, allowance) for _ in range(job.threads)]
+
+            def watch(statuses: list[tuple[float, int]]) -> None:
+                n_itemsets = sum(n_found for _, n_found in statuses)
+                collector.check_limit(n_itemsets)
+                job.journal.show(f"searching: {n_itemsets:,} itemsets", sum(share for share, _ in statuses))
+
+            work_through(job.team, _first_tasks(counts, job.team.total(job.threads)), searchers, watch)
+            for searcher in searchers:
+                searcher.flush()
+
+
+def pack(blocks: Iterable[Rows]) -> Iterator[Part]:
+    """Parts of bounded size, within each of which equal rows are merged."""
+    cells, recent = np.empty(0, np.int32), np.zeros(MOST_RECENT_ROWS, np.int64)
+    n_cells = n_rows = n_pairs = 0
+    for block in blocks:
+        if (room := len(block.items) + block.n_rows + 1) > len(cells) - n_cells:
+            if n_cells:
+                yield Part(cells[: n_cells + 1], n_rows, n_pairs)
+            cells = np.empty(max(room, PART_CELLS), np.int32)
+            n_cells = n_rows = n_pairs = recent[:] = 0
+        n_cells, more_rows, more_pairs = pack_rows(block, cells, n_cells, recent)
+        n_rows, n_pairs = n_rows + more_rows, n_pairs + more_pairs
+    if n_cells:
+        yield Part(cells[: n_cells + 1], n_rows, n_pairs)
+
+
+def _allowance(job: Job) -> Allowance:
+    # The same on every rank, since it decides the form of the root and with it the meaning of a task.
+    threads = max(job.team.gather(job.threads))
+    segment_bytes = int(job.memory * OPEN_SEGMENTS_SHARE / threads)
+    return Allowance(
+        max(int(job.memory * ARENAS_SHARE / threads), LEAST_ARENA_BYTES),
+        min(max(segment_bytes, LEAST_SEGMENT_BYTES), MOST_SEGMENT_BYTES),
+        threads / ARENAS_SHARE,
+    )
+
+
+@contextmanager
+def _shared(job: Job, parts: list[Part], n_items: int, allowance: Allowance) -> Iterator[SharedRows]:
+    team = job.team
+    everyones = team.gather([(len(part.cells), part.n_rows, part.n_pairs) for part in parts])
+    sizes = np.array([size for ranks_sizes in everyones for size in ranks_sizes], np.int64).reshape(-1, 3)
+    n_cells, n_rows, n_pairs = sizes.sum(axis=0).tolist()
+    # Frames below the root take a few times its own room.
+    bits_fit = n_items * n_rows // 8 < allowance.arena_bytes // 8
+    as_bits = bits_fit and cost_of_bits(n_items, n_rows) < cost_of_lists(n_cells, n_pairs)
+    indexes = [] if as_bits else list(job.map(lambda part: _index(part, n_items), parts))
+    with (
+        team.concatenated([part.cells for part in parts], np.int32) as cells,
+        team.concatenated([occurrences for _, occurrences in indexes], np.int32) as occurrences,
+    ):
+        n_occurrences = sizes[:, 0] - sizes[:, 1] - 1
+        own_first_part = sum(map(len, everyones[: team.rank]))
+        for (firsts, _), before in zip(indexes, (n_occurrences.cumsum() - n_occurrences)[own_first_part:], strict=False):
+            firsts += before
+        with team.concatenated([firsts for firsts, _ in indexes], np.int64) as firsts:
+            parts.clear()
+            indexes.clear()
+            part_starts = (sizes[:, 0].cumsum() - sizes[:, 0])[: 0 if as_bits else None]
+            yield SharedRows(cells, occurrences, firsts.reshape(-1, n_items + 1), part_starts)
+
+
+def _index(part: Part, n_items: int) -> tuple[Array, Array]:
+    firsts, occurrences = np.empty(n_items + 1, np.int64), np.empty(len(part.cells) - part.n_rows - 1, np.int32)
+    index_rows(part.cells, firsts, occurrences)
+    return firsts, occurrences
+
+
+def _first_tasks(counts: Array, n_workers: int) -> list[Task]:
+    """Runs of classes of about equal estimated work, largest first. The queue splits what this misjudges."""
+    later_entries = counts[::-1].cumsum()[::-1].astype(float)
+    shares = counts * later_entries**2
+    shares /= shares.sum()
+    n_tasks = TASKS_PER_WORKER * n_workers
+    cuts = sorted({0, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)})
+    tasks = [Task((), start, stop, shares[start:stop].sum()) for start, stop in zip(cuts, cuts[1:], strict=False)]
+    return sorted(tasks, key=lambda task: -task.share)
