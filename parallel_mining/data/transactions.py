@@ -48,6 +48,16 @@ class Transactions(ABC):
     def __repr__(self) -> str:
         return f"<Transactions {self.name}: {len(self):,} baskets, {self.catalogue.n_items:,} items>"
 
+    def read(self, job: Job) -> Iterator[Rows]:
+        """The partition, recorded in the journal as one pass."""
+        job.journal.passes += 1
+        activity, n_read = job.journal.activity, 0
+        n_expected = max(self.catalogue.n_entries / job.team.size, 1)
+        for block in self.partition(job):
+            n_read += len(block.items)
+            job.journal.show(activity, min(n_read / n_expected, 1))
+            yield block
+
     @abstractmethod
     def partition(self, job: Job) -> Iterator[Rows]:
         """This rank's rows in blocks: together the ranks read every row once. Collective; exhaust it."""

@@ -10,6 +10,7 @@ from parallel_mining.kernels.intrinsics import (
     LANES,
     WORD_BITS,
     broadcast,
+    extract_bits,
     lane_sum,
     load,
     popcount,
@@ -193,6 +194,10 @@ def squeeze(arena: Int64s, frame: Frame) -> None:
     for word in range(width):
         mask = arena[masks + word]
         if mask:
-            target, offset = new_rows + (arena[first_bits + word] >> 6), arena[first_bits + word] & (WORD_BITS - 1)
+            target, offset = (
+                new_rows + (arena[first_bits + word] >> 6),
+                arena[first_bits + word] & (WORD_BITS - 1),
+            )
             for slot in range(n_extensions):
-                append_bits(arena, target + slot * new_width, offset, arena[rows + slot * width + word], mask)
+                bits = extract_bits(arena[rows + slot * width + word], mask)
+                append_bits(arena, target + slot * new_width, target + slot * new_width + 1, offset, bits)

@@ -123,7 +123,9 @@ def copy_rows(
 
 
 @inline
-def project(space: Workspace, shared: SharedRows, frame: Frame, own: int, child: Frame, min_count: int) -> int:
+def project(
+    space: Workspace, shared: SharedRows, frame: Frame, own: int, child: Frame, min_count: int
+) -> int:
     """Make the frame of extension `own`, in whichever form will be quicker to search.
 
     Returns the size that the arena must have; if it is smaller, the child is left unfinished.

@@ -1,12 +1,14 @@
 """Dropping items and rows that no longer matter."""
 
-from parallel_mining.kernels.arrays import Rows
+from parallel_mining.kernels.arrays import Int32s, Rows
 from parallel_mining.kernels.toolchain.calling import kernel
+
+DROPPED = -1
 
 
 @kernel
-def keep_from(rows: Rows, first_item: int, shortest: int, kept: Rows) -> tuple[int, int]:
-    """Copy the items from `first_item` on, renumbered from 0, of the rows that have `shortest` of them.
+def keep_items(rows: Rows, new_ids: Int32s, shortest: int, kept: Rows) -> tuple[int, int]:
+    """Copy the rows that have `shortest` items once these are renumbered and the `DROPPED` ones are gone.
 
     Returns the number of rows kept, and of the pairs in them.
     """
@@ -15,9 +17,10 @@ def keep_from(rows: Rows, first_item: int, shortest: int, kept: Rows) -> tuple[i
     for row in range(len(offsets) - 1):
         stop = n_entries
         for position in range(offsets[row], offsets[row + 1]):
-            kept.items[stop] = items[position] - first_item
-            stop += items[position] >= first_item
+            item = kept.items[stop] = new_ids[items[position]]
+            stop += item != DROPPED
         length = (stop - n_entries) * (stop - n_entries >= shortest)
-        n_rows, n_entries, n_pairs = n_rows + (length > 0), n_entries + length, n_pairs + length * (length - 1) // 2
+        n_rows, n_entries = n_rows + (length > 0), n_entries + length
+        n_pairs += length * (length - 1) >> 1
         kept.offsets[n_rows] = n_entries
     return n_rows, n_pairs

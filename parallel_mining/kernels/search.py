@@ -41,7 +41,9 @@ def open_root(space: Workspace, shared: SharedRows, counts: Int64s, frames: Fram
 
 
 @kernel
-def search(space: Workspace, shared: SharedRows, stack: Stack, found: Segment, min_count: int, effort: int) -> int:
+def search(
+    space: Workspace, shared: SharedRows, stack: Stack, found: Segment, min_count: int, effort: int
+) -> int:
     """Visit extensions and append them to `found`, until one of the four outcomes above."""
     arena, path = space.arena, space.path
     (depths, items), counts = found.tree, found.counts

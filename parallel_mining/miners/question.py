@@ -14,10 +14,10 @@ class Question(NamedTuple):
 
 
 class LevelNote(NamedTuple):
-    """`rows` is how many were still in play; the depth-first search counts neither them nor candidates."""
+    """`rows` is how many were still in play. The search takes all remaining levels at once, and has one note."""
 
     length: int
     method: str
     candidates: int | None
-    frequent: int
-    rows: int | None
+    frequent: int | None
+    rows: int

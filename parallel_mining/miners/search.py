@@ -17,10 +17,13 @@ from parallel_mining.miners.searcher import Allowance, Searcher, Task
 from parallel_mining.patterns.result import Collector
 
 PART_CELLS = 1 << 23
+MOST_CELLS = 2_000_000_000
 TASKS_PER_WORKER = 8
 # Parts of the memory budget, and what a thread gets however small that is.
+SHARED_ROWS_SHARE = 1 / 4
 ARENAS_SHARE = 1 / 4
 OPEN_SEGMENTS_SHARE = 1 / 16
+LEAST_SHARED_BYTES = 32 * MEGABYTE
 LEAST_ARENA_BYTES = 16 * MEGABYTE
 LEAST_SEGMENT_BYTES = MEGABYTE
 MOST_SEGMENT_BYTES = 32 * MEGABYTE
@@ -34,7 +37,18 @@ class Part(NamedTuple):
     n_pairs: int
 
 
-def search_classes(job: Job, blocks: Iterable[Rows], counts: Array, question: Question, collector: Collector) -> None:
+def fits_search(n_rows: int, n_entries: int, node_memory: int) -> bool:
+    """Whether a node has room for the packed rows and their index, and 32-bit positions can reach them."""
+    n_bytes = 4 * (n_rows + 2 * n_entries)
+    return (
+        n_bytes <= max(node_memory * SHARED_ROWS_SHARE, LEAST_SHARED_BYTES)
+        and n_rows + n_entries < MOST_CELLS
+    )
+
+
+def search_classes(
+    job: Job, blocks: Iterable[Rows], counts: Array, question: Question, collector: Collector
+) -> None:
     """Find the itemsets in all ranks' blocks, whose items have at most these rising counts."""
     allowance = _allowance(job)
     with ExitStack() as sharing:
@@ -96,7 +110,9 @@ def _shared(job: Job, parts: list[Part], n_items: int, allowance: Allowance) -> 
     ):
         n_occurrences = sizes[:, 0] - sizes[:, 1] - 1
         own_first_part = sum(map(len, everyones[: team.rank]))
-        for (firsts, _), before in zip(indexes, (n_occurrences.cumsum() - n_occurrences)[own_first_part:], strict=False):
+        for (firsts, _), before in zip(
+            indexes, (n_occurrences.cumsum() - n_occurrences)[own_first_part:], strict=False
+        ):
             firsts += before
         with team.concatenated([firsts for firsts, _ in indexes], np.int64) as firsts:
             parts.clear()
@@ -106,7 +122,10 @@ def _shared(job: Job, parts: list[Part], n_items: int, allowance: Allowance) -> 
 
 
 def _index(part: Part, n_items: int) -> tuple[Array, Array]:
-    firsts, occurrences = np.empty(n_items + 1, np.int64), np.empty(len(part.cells) - part.n_rows - 1, np.int32)
+    firsts, occurrences = (
+        np.empty(n_items + 1, np.int64),
+        np.empty(len(part.cells) - part.n_rows - 1, np.int32),
+    )
     index_rows(part.cells, firsts, occurrences)
     return firsts, occurrences
 
@@ -117,6 +136,10 @@ def _first_tasks(counts: Array, n_workers: int) -> list[Task]:
     shares = counts * later_entries**2
     shares /= shares.sum()
     n_tasks = TASKS_PER_WORKER * n_workers
-    cuts = sorted({0, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)})
-    tasks = [Task((), start, stop, shares[start:stop].sum()) for start, stop in zip(cuts, cuts[1:], strict=False)]
+    cuts = sorted(
+        {0, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)}
+    )
+    tasks = [
+        Task((), start, stop, shares[start:stop].sum()) for start, stop in zip(cuts, cuts[1:], strict=False)
+    ]
     return sorted(tasks, key=lambda task: -task.share)

@@ -53,11 +53,18 @@ class Allowance(NamedTuple):
 
 class Searcher:
     def __init__(
-        self, shared: SharedRows, counts: Array, question: Question, collector: Collector, allowance: Allowance
+        self,
+        shared: SharedRows,
+        counts: Array,
+        question: Question,
+        collector: Collector,
+        allowance: Allowance,
     ) -> None:
         self._shared, self._counts, self._question = shared, counts, question
         self._collector, self._allowance = collector, allowance
-        self._space = Workspace(np.empty(0, np.int64), np.empty(0, np.int32), *np.zeros((3, len(counts) + 2), np.int32))
+        self._space = Workspace(
+            np.empty(0, np.int64), np.empty(0, np.int32), *np.zeros((3, len(counts) + 2), np.int32)
+        )
         self._stack = Stack(np.zeros(len(counts) + 2, FRAME), np.zeros(1, PLACE))
         self._frames, self._place = self._stack.frames, self._stack.place[0]
         self._found = self._new_segment(0)
@@ -66,7 +73,9 @@ class Searcher:
 
     def start(self, task: Task) -> None:
         if not len(self._space.arena):
-            while (needed := open_root(self._space, self._shared, self._counts, self._frames)) > len(self._space.arena):
+            while (needed := open_root(self._space, self._shared, self._counts, self._frames)) > len(
+                self._space.arena
+            ):
                 self._grow_arena(needed)
         self._place["level"], self._share = 0, task.share
         for level, position in enumerate(task.route):
@@ -108,7 +117,9 @@ class Searcher:
         self._n_itemsets += self._collector.add(segment)
 
     def _search(self, effort: int) -> int:
-        outcome = search(self._space, self._shared, self._stack, self._found, self._question.min_count, effort)
+        outcome = search(
+            self._space, self._shared, self._stack, self._found, self._question.min_count, effort
+        )
         if outcome == ARENA_FULL:
             self._grow_arena(int(self._place["arena_needed"]))
         elif outcome == SEGMENT_FULL:
@@ -118,19 +129,27 @@ class Searcher:
 
     def _new_segment(self, previous_nodes: int) -> Segment:
         """Segments grow, so that a small result takes little and a large one gets huge pages."""
-        n_nodes = min(max(8 * previous_nodes, FIRST_SEGMENT_NODES), self._allowance.segment_bytes // NODE_BYTES)
+        n_nodes = min(
+            max(8 * previous_nodes, FIRST_SEGMENT_NODES), self._allowance.segment_bytes // NODE_BYTES
+        )
         n_nodes = max(n_nodes, 2 * len(self._counts))
         counts, tree = np.split(np.empty(2 * n_nodes, np.int64), 2)
         depths, items = np.split(tree.view(np.int32), 2)
         n_stems = self._place["n_nodes"] = self._frames[self._place["level"]]["depth"]
-        depths[:n_stems], items[:n_stems], counts[:n_stems] = np.arange(n_stems), self._space.path[:n_stems], 0
+        depths[:n_stems], items[:n_stems], counts[:n_stems] = (
+            np.arange(n_stems),
+            self._space.path[:n_stems],
+            0,
+        )
         return Segment(Tree(depths, items), counts, self._question.shortest, self._question.longest)
 
     def _grow_arena(self, n_words: int) -> None:
         most_words = min(self._allowance.arena_bytes // 8, MOST_ARENA_WORDS)
         if n_words > most_words:
             enough = format_size(2 * 8 * n_words * self._allowance.budget_per_arena_byte)
-            raise LimitError(f"the search needs more memory; try --memory {enough}, fewer --threads, or --plan rows")
+            raise LimitError(
+                f"the search needs more memory; try --memory {enough}, fewer --threads, or --plan rows"
+            )
         arena = aligned_words(min(max(4 * n_words, FIRST_ARENA_WORDS), most_words))
         in_use = self._frames[self._place["level"]]["end"] if len(self._space.arena) else 0
         arena[: min(in_use, len(self._space.arena))] = self._space.arena[:in_use]

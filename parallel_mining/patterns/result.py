@@ -22,7 +22,7 @@ from parallel_mining.patterns.totals import Shape, digest_of, shapes_of, total_o
 
 DEFAULT_MOST_ITEMSETS = 1_000_000_000
 # Parts of the memory budget.
-SEGMENTS_SHARE = 1 / 4
+SEGMENTS_SHARE = 1 / 8
 INDEXES_SHARE = 1 / 4
 
 

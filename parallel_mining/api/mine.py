@@ -1,0 +1,134 @@
+"""Mining frequent itemsets."""
+
+from typing import Any
+
+import numpy as np
+
+from parallel_mining.api.itemsets import Itemsets
+from parallel_mining.api.load import transactions_of
+from parallel_mining.api.mining_options import MiningOptions
+from parallel_mining.api.thresholds import Share
+from parallel_mining.cluster.job import Job
+from parallel_mining.data.transactions import Transactions
+from parallel_mining.errors import InputError
+from parallel_mining.miners.dci import Dci
+from parallel_mining.miners.question import LevelNote
+from parallel_mining.patterns.result import Collector, Result
+from parallel_mining.patterns.totals import totals_by_length
+
+# Past this many, the totals by length are themselves a large computation on very long numbers.
+MOST_ITEMSETS_BY_LEVEL = 2**256
+
+
+def mine(
+    data: Any,
+    min_support: Share | None = None,
+    *,
+    min_count: int | None = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    algorithm: str = "auto",
+    plan: str | None = None,
+    switch_level: int | None = None,
+    count_only: bool = False,
+    max_itemsets: int | None = None,
+    memory: str | int | None = None,
+    threads: int | None = None,
+    comm: Any = None,
+    **reader_options: Any,
+) -> Itemsets:
+    """Find every itemset that enough baskets hold, with its exact count.
+
+    Args:
+        data: What `load` returns or accepts; `reader_options` go to it.
+        min_support: The least share of the baskets, such as 0.01 or "1%". Give this or `min_count`.
+        min_count: The least number of baskets.
+        min_length: The fewest items in an itemset.
+        max_length: The most; there is no limit by default.
+        algorithm: "auto" or "dci".
+        plan: Forces DCI's way of intersecting: "rows" stay split, or the "search" is split.
+        switch_level: Forces the level at which DCI stops counting directly.
+        count_only: Keep the totals alone.
+        max_itemsets: Stop with `LimitError` past this many. By default a result of any size is returned,
+            as it is held unexpanded, and listing it is refused past one billion.
+        memory: Working memory for each rank, such as "512M". What does not fit goes to scratch space.
+        threads: Threads for each rank; by default its cores.
+        comm: An mpi4py communicator. The call is then collective, and every rank passes the same data.
+    """
+    job = Job.start(comm, threads, memory)
+    with job.team.together():
+        options = MiningOptions(
+            min_support=min_support,
+            min_count=min_count,
+            min_length=min_length,
+            max_length=max_length,
+            algorithm=algorithm,
+            plan=plan,
+            switch_level=switch_level,
+            count_only=count_only,
+            max_itemsets=max_itemsets,
+        )
+        return Itemsets(mine_result(job, data, options, reader_options))
+
+
+def mine_result(
+    job: Job, data: Any, options: MiningOptions, reader_options: dict[str, Any], needs_digest: bool = True
+) -> Result:
+    """Collective. A digest is only worked out during the run if it is needed and the itemsets are not kept."""
+    with job.journal.phase("loading"):
+        transactions = transactions_of(data, job, **reader_options)
+    catalogue = transactions.catalogue
+    question = options.question(catalogue.n_rows)
+    if len(set(job.team.gather((catalogue.fingerprint, question, options.plan, options.switch_level)))) > 1:
+        raise InputError("the ranks were given different data or options; each must pass the same")
+
+    frequent = np.arange(np.searchsorted(catalogue.item_counts, question.min_count), catalogue.n_items)
+    collector = Collector(
+        job,
+        catalogue.labels.take(frequent),
+        most_itemsets=None if options.count_only else options.max_itemsets,
+        keep=not options.count_only,
+        with_digest=options.count_only and needs_digest,
+    )
+    miner = Dci(job, catalogue.item_counts[frequent], question, collector, options.plan, options.switch_level)
+    miner.mine(transactions)
+    result = collector.finish(catalogue.n_rows, _parameters(transactions, options))
+    result.stats = _stats(job, result, miner.notes)
+    return result
+
+
+def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str, Any]:
+    return {
+        "input": transactions.name,
+        "fingerprint": transactions.catalogue.fingerprint,
+        "min_count": options.threshold.count_of(len(transactions)),
+        "min_support": None if options.threshold.support is None else float(options.threshold.support),
+        "min_length": options.min_length,
+        "max_length": options.max_length,
+        "algorithm": "dci",
+        "target": "all",
+        "count_only": bool(options.count_only),
+        "max_itemsets": options.max_itemsets,
+    }
+
+
+def _stats(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
+    if notes[-1].frequent is None and result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL:
+        *notes, search = notes
+        totals = totals_by_length(result.shapes).items()
+        searched = [
+            search._replace(length=length, frequent=n) for length, n in totals if length >= search.length
+        ]
+        notes += searched or [search._replace(frequent=0)]
+    return {
+        "transactions": result.n_rows,
+        "min_count": result.parameters["min_count"],
+        "itemsets": result.n_itemsets,
+        "algorithm": result.parameters["algorithm"],
+        "ranks": job.team.size,
+        "threads": job.threads,
+        "memory": job.memory,
+        "passes": job.journal.passes,
+        "levels": [note._asdict() for note in notes],
+        "phases": job.journal.phases(),
+    }

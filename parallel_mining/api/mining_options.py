@@ -1,0 +1,51 @@
+"""The options of an itemset miner, checked before any data is read."""
+
+from dataclasses import dataclass, field
+
+from parallel_mining.api.thresholds import Share, Threshold, at_least_one
+from parallel_mining.errors import InputError
+from parallel_mining.kernels.segments import ANY_LENGTH
+from parallel_mining.miners.dci_plan import PLANS
+from parallel_mining.miners.question import Question
+
+ALGORITHMS = ("auto", "dci")
+
+
+@dataclass
+class MiningOptions:
+    """`pm.mine` describes them. Each is a keyword there, and a flag of the same name on the command line."""
+
+    min_support: Share | None = None
+    min_count: int | None = None
+    min_length: int | None = None
+    max_length: int | None = None
+    algorithm: str = "auto"
+    plan: str | None = None
+    switch_level: int | None = None
+    count_only: bool = False
+    max_itemsets: int | None = None
+    threshold: Threshold = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.threshold = Threshold(self.min_support, self.min_count)
+        for name in ("min_length", "max_length", "switch_level", "max_itemsets"):
+            if (value := getattr(self, name)) is not None:
+                setattr(self, name, at_least_one(value, f"--{name.replace('_', '-')}"))
+        if self.min_length and self.max_length and self.min_length > self.max_length:
+            raise InputError(f"--min-length {self.min_length} is above --max-length {self.max_length}")
+        require_choice("--algorithm", self.algorithm, ALGORITHMS)
+        if self.plan is not None:
+            require_choice("--plan", self.plan, PLANS)
+
+    def question(self, n_rows: int) -> Question:
+        """No count is above `n_rows`, so a larger minimum is brought within a kernel's integers."""
+        return Question(
+            min(self.threshold.count_of(n_rows), n_rows + 1),
+            min(self.min_length or 1, ANY_LENGTH),
+            min(self.max_length or ANY_LENGTH, ANY_LENGTH),
+        )
+
+
+def require_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{option} is one of {', '.join(choices)}, not {value!r}")

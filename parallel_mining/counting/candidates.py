@@ -1,0 +1,75 @@
+"""Levels of frequent itemsets, and the candidates that extend them, in batches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from parallel_mining.kernels.arrays import Array, Rows, Tree
+from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates, build_tree, index_level, join_siblings
+from parallel_mining.kernels.hashing import empty_slots
+from parallel_mining.kernels.segments import Segment
+
+
+def candidates_of(itemsets: Rows) -> Candidates:
+    """The tree of distinct, non-empty itemsets in lexicographic order. Weights come back in that order."""
+    columns = [np.empty(len(itemsets.items), np.int32) for _ in range(4)]
+    path = np.empty(itemsets.lengths.max(initial=0), np.int32)
+    n_nodes = build_tree(itemsets, Candidates(Tree(*columns[:2]), *columns[2:]), path)
+    depths, items, ends, targets = (column[:n_nodes].copy() for column in columns)
+    return Candidates(Tree(depths, items), ends, targets)
+
+
+def rows_of(itemsets: Array) -> Rows:
+    """A table of itemsets of one length, as rows."""
+    return Rows(np.arange(len(itemsets) + 1) * itemsets.shape[1], itemsets.reshape(-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Itemsets of one length, a row each in lexicographic order, with their counts. All ranks hold the same."""
+
+    itemsets: Array
+    counts: Array
+
+    @classmethod
+    def of_items(cls, counts: Array) -> "Level":
+        return cls(np.arange(len(counts), dtype=np.int32).reshape(-1, 1), counts)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def length(self) -> int:
+        return self.itemsets.shape[1]
+
+    def segment(self, part: range) -> Segment:
+        tree, _, targets = candidates_of(rows_of(self.itemsets[part.start : part.stop]))
+        counts = np.where(targets == NOT_COUNTED, 0, self.counts[part.start + targets])
+        return Segment(tree, counts, self.length, self.length)
+
+    def live_items(self, n_items: int) -> Array:
+        """DCI's global pruning: an item of a frequent set one longer is in as many of these as they are long."""
+        n_holding = np.bincount(self.itemsets.reshape(-1), minlength=n_items)
+        return np.flatnonzero(n_holding >= self.length).astype(np.int32)
+
+    @cached_property
+    def n_siblings_after(self) -> Array:
+        """For each itemset, how many unions with a later sibling it makes before they are pruned."""
+        return self._index[1] - np.arange(1, len(self) + 1, dtype=np.int32)
+
+    def extensions(self, batch_size: int) -> Iterator[Array]:
+        """Tables of the itemsets one longer all of whose subsets are here, in lexicographic order."""
+        place = np.array([0, 1])
+        while True:
+            joined = np.empty((min(batch_size, self.n_siblings_after.sum()), self.length + 1), np.int32)
+            if not (n_joined := join_siblings(self.itemsets, *self._index, place, joined)):
+                return
+            yield joined[:n_joined]
+
+    @cached_property
+    def _index(self) -> tuple[Array, Array]:
+        slots, family_ends = empty_slots(len(self)), np.empty(len(self), np.int32)
+        index_level(self.itemsets, slots, family_ends)
+        return slots, family_ends

@@ -1,0 +1,91 @@
+"""One level of a level-wise miner: count batches of candidates locally, add the ranks' counts, keep the frequent.
+
+Every rank derives the same candidates from the same sums, so counts travel and itemsets do not.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.resources import MEGABYTE, format_size
+from parallel_mining.counting.candidates import Level, candidates_of, rows_of
+from parallel_mining.counting.counter import Counter
+from parallel_mining.counting.direct import DirectCounter
+from parallel_mining.counting.pairs import bands_of
+from parallel_mining.errors import LimitError
+from parallel_mining.kernels.arrays import Array
+from parallel_mining.miners.question import Question
+from parallel_mining.patterns.result import Collector
+
+# Parts of the memory budget, and what is taken however small that is.
+BATCH_SHARE = 1 / 8
+LEVEL_SHARE = 1 / 4
+LEAST_BATCH_BYTES = 4 * MEGABYTE
+LEAST_LEVEL_BYTES = 96 * MEGABYTE
+MOST_BATCH_BYTES = 256 * MEGABYTE
+SEGMENT_ITEMSETS = 1 << 17
+
+
+class LevelTooLargeError(LimitError):
+    """Every rank holds a whole level, and this one does not fit."""
+
+
+class LevelCounter:
+    def __init__(self, job: Job, min_count: int) -> None:
+        self._job, self._min_count = job, min_count
+        self._batch_bytes = min(max(int(job.memory * BATCH_SHARE), LEAST_BATCH_BYTES), MOST_BATCH_BYTES)
+        # Batches must be the same on every rank.
+        self._threads = max(job.team.gather(job.threads))
+        self.n_candidates = 0
+
+    def batch_size(self, length: int) -> int:
+        """A candidate takes its row of the table, a node or two of the tree, and a weight a thread."""
+        return max(self._batch_bytes // (8 * length + 64 + 8 * self._threads), 1)
+
+    def count_pairs(self, rows: DirectCounter) -> Level:
+        n_pairs = rows.n_items * (rows.n_items - 1) // 2
+
+        def batches() -> Iterator[Level]:
+            for band in bands_of(rows.n_items, self._batch_bytes // (4 * self._threads + 1)):
+                self._job.journal.show(f"level 2: {n_pairs:,} pairs", self.n_candidates / n_pairs)
+                counts = self._job.team.sum(band.count(self._job, rows.blocks))
+                self.n_candidates += len(band)
+                frequent = np.flatnonzero(counts >= self._min_count)
+                yield Level(band.pairs_at(frequent), counts[frequent].astype(np.int64))
+
+        return self._joined(batches(), length=2)
+
+    def count(self, counter: Counter, candidate_batches: Iterable[Array], length: int) -> Level:
+        def batches() -> Iterator[Level]:
+            for itemsets in candidate_batches:
+                self.n_candidates += len(itemsets)
+                self._job.journal.show(f"level {length}: {self.n_candidates:,} candidates")
+                counts = self._job.team.sum(counter.count(candidates_of(rows_of(itemsets))))
+                is_frequent = counts >= self._min_count
+                yield Level(itemsets[is_frequent], counts[is_frequent])
+
+        return self._joined(batches(), length)
+
+    def _joined(self, batches: Iterable[Level], length: int) -> Level:
+        self.n_candidates = n_bytes = 0
+        itemsets, counts = [np.empty((0, length), np.int32)], [np.empty(0, np.int64)]
+        for batch in batches:
+            itemsets.append(batch.itemsets)
+            counts.append(batch.counts)
+            # Its pieces, its table, the level before, and the indexes that the next level needs.
+            n_bytes += len(batch) * (3 * (4 * length + 8) + 32)
+            if n_bytes > max(self._job.memory * LEVEL_SHARE, LEAST_LEVEL_BYTES):
+                raise LevelTooLargeError(
+                    f"the frequent itemsets of {length} items do not fit in memory; raise the threshold, "
+                    f"set --max-length {length - 1}, or try --memory {format_size(4 * n_bytes / LEVEL_SHARE)}"
+                )
+        return Level(np.concatenate(itemsets), np.concatenate(counts))
+
+
+def report(job: Job, level: Level, question: Question, collector: Collector) -> None:
+    """Hand this rank's share of a level to the result."""
+    if question.shortest <= level.length <= question.longest:
+        share = job.team.share_of(len(level))
+        for start in range(0, len(share), SEGMENT_ITEMSETS):
+            collector.add(level.segment(share[start : start + SEGMENT_ITEMSETS]))

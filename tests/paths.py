@@ -1,0 +1,66 @@
+"""Options that force each path through DCI, and the check that a path agrees with brute force."""
+
+import functools
+import random
+
+import parallel_mining as pm
+from tests.naive import as_dict, frequent_itemsets, random_case
+
+NEVER = 99
+PATHS = {
+    "auto": {},
+    "rows": {"plan": "rows"},
+    "bits from pairs": {"plan": "rows", "switch_level": 2},
+    "bits from triples": {"plan": "rows", "switch_level": 3},
+    "bits after pruning": {"plan": "rows", "switch_level": 4},
+    "direct only": {"switch_level": NEVER},
+    "search": {"plan": "search"},
+    "search from triples": {"plan": "search", "switch_level": 3},
+    "search after pruning": {"plan": "search", "switch_level": 5},
+}
+
+
+def shrink_buffers(monkeypatch):
+    """Make small data cross every boundary that large data does: blocks, batches, parts, segments, turns."""
+    for name, value in {
+        "data.baskets.BLOCK_ENTRIES": 700,
+        "counting.bit_vectors.GROUP_BYTES": 200_000,
+        "counting.bit_vectors.CANDIDATES_PER_ITEM_TO_DROP": 0,
+        "counting.direct.ROWS_SHARE": 1e-6,
+        "miners.levelwise.MOST_BATCH_BYTES": 20_000,
+        "miners.levelwise.SEGMENT_ITEMSETS": 500,
+        "miners.search.PART_CELLS": 2000,
+        "miners.search.MOST_SEGMENT_BYTES": 8000,
+        "miners.search.TASKS_PER_WORKER": 1,
+        "miners.searcher.EFFORT_OF_TURN": 3000,
+        "miners.searcher.FIRST_ARENA_WORDS": 1,
+        "patterns.result.SEGMENTS_SHARE": 1e-6,
+    }.items():
+        monkeypatch.setattr(f"parallel_mining.{name}", value)
+
+
+def check_against_brute_force(seed, options, monkeypatch, comm=None):
+    rng = random.Random(-seed)
+    baskets, min_count = random_case(seed)
+    min_length = rng.choice([1, 1, 1, 2, 4])
+    max_length = rng.choice([None, None, min_length, min_length + 2])
+    with monkeypatch.context() as patch:
+        if seed % 2:
+            shrink_buffers(patch)
+        lengths = {"min_length": min_length, "max_length": max_length}
+        itemsets = pm.mine(
+            baskets, min_count=min_count, **lengths, **options, threads=rng.choice([1, 3]), comm=comm
+        )
+        table = itemsets.to_arrow()
+    expected = _expected(seed, min_length, max_length)
+    assert itemsets.n_itemsets == len(expected), seed
+    if comm is None or comm.rank == 0:
+        assert as_dict(table) == expected, seed
+    asked = sorted(map(sorted, expected))[:: len(expected) // 50 + 1]
+    assert itemsets.counts_of(asked).tolist() == [expected[frozenset(itemset)] for itemset in asked], seed
+    return itemsets
+
+
+@functools.cache
+def _expected(seed, min_length, max_length):
+    return frequent_itemsets(*random_case(seed), min_length, max_length)
