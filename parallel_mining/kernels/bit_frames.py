@@ -17,7 +17,7 @@ from parallel_mining.kernels.intrinsics import (
     store,
     trailing_zeros,
 )
-from parallel_mining.kernels.sorting import sort_run
+from parallel_mining.kernels.sorting import FEW, sort_few, sort_run
 from parallel_mining.kernels.squeezing import append_bits
 from parallel_mining.kernels.toolchain.calling import inline
 
@@ -109,7 +109,7 @@ def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Fra
 @inline
 def room_to_intersect(frame: Frame, n_later: int) -> int:
     """The most arena that a child needs: its extensions, and their vectors before and after squeezing."""
-    return frame.end + (2 * n_later + 3) * (frame.width + 1) + 6 * LANES
+    return frame.end + (2 * n_later + 3) * (frame.width + 1) + 8 * LANES
 
 
 @inline
@@ -150,7 +150,9 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, min_c
     child.depth, child.n_extensions = depth, n_kept
     child.rows, child.width, child.shifts, child.common = child_rows, width, shifts, common
     child.end = child_rows + n_kept * width
-    if n_kept > 1:
+    if n_kept <= FEW:
+        sort_few(arena, child_keys, n_kept)
+    else:
         sort_run(arena, child_keys, child_keys + n_kept)
         if width > 1 and n_kept >= (SQUEEZE_FROM if width > LANES else SQUEEZE_ONE):
             squeeze(arena, child)

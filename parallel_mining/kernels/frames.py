@@ -10,6 +10,7 @@ import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Int32s, Int64s, Layout
 from parallel_mining.kernels.intrinsics import LANES
+from parallel_mining.kernels.sorting import FEW
 from parallel_mining.kernels.toolchain.calling import inline
 
 FRAME_FIELDS = (
@@ -17,6 +18,7 @@ FRAME_FIELDS = (
     "n_extensions",
     "next",  # the positions in `keys` that are still to be visited
     "stop",
+    "resume",  # the level to go on with afterwards: the deepest above that has positions left
     "keys",  # where the arena has each extension's count above its slot, in visiting order
     "items",  # where it has each slot's item
     "rows",  # where it has each slot's bit vector, or the start of each slot's occurrences
@@ -34,12 +36,12 @@ SLOT_MASK = (1 << SLOT_BITS) - 1
 
 
 class Workspace(NamedTuple):
-    """One thread's memory. `cells` is the arena again, in half words. The last three have a place per item."""
+    """One thread's memory. `cells` is the arena again, in half words. The others have a place per item."""
 
     arena: Int64s
     cells: Int32s
+    tallies: Int64s
     path: Int32s
-    tallies: Int32s
     seen: Int32s
 
 
@@ -52,5 +54,5 @@ def aligned(position: int) -> int:
 @inline
 def place_extensions(frame: Frame, start: int, most_extensions: int) -> int:
     """Set room aside for a frame's keys and items. Returns the next free, aligned word."""
-    frame.keys, frame.items = start, start + most_extensions
-    return aligned(start + 2 * most_extensions)
+    frame.keys, frame.items = start, start + most_extensions + FEW
+    return aligned(start + 2 * most_extensions + FEW)

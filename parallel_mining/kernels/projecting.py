@@ -6,9 +6,9 @@ from parallel_mining.kernels.arrays import Int32s, Int64s, Int64Table
 from parallel_mining.kernels.bit_frames import N_PLANES, rows_to_bits
 from parallel_mining.kernels.frames import SLOT_BITS, Frame, Workspace, place_extensions
 from parallel_mining.kernels.hashing import MULTIPLIER, absorb
-from parallel_mining.kernels.intrinsics import VECTOR_BITS, WORD_BITS, prefetch
+from parallel_mining.kernels.intrinsics import VECTOR_BITS, WORD_BITS, popcount, prefetch, shift_right
 from parallel_mining.kernels.packed_rows import END, close_row, list_occurrences
-from parallel_mining.kernels.sorting import sort_run
+from parallel_mining.kernels.sorting import sort_keys, sort_run
 from parallel_mining.kernels.toolchain.calling import inline
 
 PREFETCH_DISTANCE = 8
@@ -62,21 +62,47 @@ def gather_occurrences(shared: SharedRows, item: int, cells: Int32s, start: int)
 
 
 @inline
-def tally_later_items(space: Workspace, source: Int32s, row_starts: Int32s, own: int) -> tuple[int, int]:
-    """Weigh the items after `own` in these rows. Returns how many were seen, and in how many cells."""
+def tally_later_items(
+    space: Workspace, source: Int32s, row_starts: Int32s, own: int, as_bits: bool
+) -> tuple[int, int]:
+    """Weigh the items after `own` in these rows. Returns how many were seen, and in how many cells.
+
+    With `as_bits`, a row adds bits of its own in place of its weight, so each tally is a one-word vector.
+    """
     tallies, seen = space.tallies, space.seen
-    n_seen = n_cells = 0
+    n_seen = n_cells = n_bits = 0
     for number in range(len(row_starts)):
         prefetch(source, row_starts[min(number + PREFETCH_DISTANCE, len(row_starts) - 1)])
         position, weight = row_starts[number] + 1, -source[row_starts[number]]
+        if as_bits:
+            weight, n_bits = shift_right(-1, WORD_BITS - weight) << n_bits, n_bits + weight
         while source[position] > own:
             slot = source[position]
-            seen[n_seen] = slot
-            n_seen += tallies[slot] == 0
-            tallies[slot] += weight
+            tally = tallies[slot]
+            seen[n_seen], tallies[slot] = slot, tally | weight if as_bits else tally + weight
+            n_seen += tally == 0
             position += 1
         n_cells += position - row_starts[number]
     return n_seen, n_cells
+
+
+@inline
+def tallies_to_words(space: Workspace, frame: Frame, own: int, n_seen: int, child: Frame, min_count: int) -> None:
+    """Finish a child whose tallies are already its bit vectors, and clear them."""
+    arena, _, tallies, path, seen = space
+    own_count, depth = arena[frame.keys + own] >> SLOT_BITS, frame.depth + 1
+    keys, items, shifts = child.keys, child.items, child.end
+    arena[shifts], rows, n_kept = 0, shifts + 1, 0
+    for number in range(n_seen):
+        slot = seen[number]
+        arena[rows + n_kept], count, tallies[slot] = tallies[slot], popcount(tallies[slot]), 0
+        item = arena[frame.items + slot]
+        arena[keys + n_kept], arena[items + n_kept], path[depth] = count << SLOT_BITS | n_kept, item, ~item
+        n_kept += (count >= min_count) & (count != own_count)
+        depth += count == own_count
+    sort_keys(arena, keys, n_kept)
+    child.depth, child.n_extensions, child.end = depth, n_kept, rows + n_kept
+    child.rows, child.width, child.shifts, child.common = rows, 1, shifts, 0
 
 
 @inline
@@ -84,7 +110,7 @@ def choose_extensions(
     space: Workspace, frame: Frame, own: int, n_seen: int, child: Frame, min_count: int
 ) -> None:
     """Give the child its extensions, the path the perfect ones, and turn each tally into a child's slot."""
-    arena, _, path, tallies, seen = space
+    arena, _, tallies, path, seen = space
     own_count, depth = arena[frame.keys + own] >> SLOT_BITS, frame.depth + 1
     n_kept = 0
     for number in range(n_seen):
@@ -142,7 +168,16 @@ def project(
         source = cells
         row_starts = cells[occurrences + arena[frame.rows + own] : occurrences + arena[frame.rows + own + 1]]
 
-    n_seen, n_cells = tally_later_items(space, source, row_starts, own)
+    if arena[frame.keys + own] >> SLOT_BITS <= WORD_BITS:
+        n_later = frame.n_extensions - own
+        needed = place_extensions(child, free, n_later) + n_later + 1
+        if needed <= len(arena):
+            n_seen, _ = tally_later_items(space, source, row_starts, own, True)
+            child.end = place_extensions(child, free, n_seen + 1)
+            tallies_to_words(space, frame, own, n_seen, child, min_count)
+        return needed
+
+    n_seen, n_cells = tally_later_items(space, source, row_starts, own, False)
     n_recent = 2
     while n_recent < min(len(row_starts), MOST_RECENT_ROWS):
         n_recent *= 2

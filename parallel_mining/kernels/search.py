@@ -29,7 +29,7 @@ class Stack(NamedTuple):
 def open_root(space: Workspace, shared: SharedRows, counts: Int64s, frames: Frames) -> int:
     """Make the frame of the empty itemset. Returns the size that the arena must have for that."""
     arena, root = space.arena, frames[0]
-    root.depth, root.n_extensions, root.width = 0, len(counts), 0
+    root.depth, root.n_extensions, root.width, root.resume = 0, len(counts), 0, 0
     root.end = place_extensions(root, 0, len(counts))
     if root.end + N_PLANES > len(arena):
         return root.end + N_PLANES
@@ -57,15 +57,15 @@ def search(
             if level == 0:
                 outcome = FINISHED
                 break
-            level -= 1
+            level = frame.resume
             continue
-        if n_nodes + n_later + 1 > len(counts):
+        if n_nodes + n_later + 2 > len(counts):
             outcome = SEGMENT_FULL
             break
 
         key = arena[frame.keys + position]
         count, path[depth] = key >> SLOT_BITS, arena[frame.items + (key & SLOT_MASK)]
-        child.depth, child.n_extensions = depth + 1, 0
+        child.depth, child.n_extensions, child.keys, child.items = depth + 1, 0, 0, 0
         if n_later and level + 1 < found.longest:
             if frame.width:
                 needed = room_to_intersect(frame, n_later)
@@ -84,8 +84,14 @@ def search(
             n_nodes, depth = n_nodes + 1, depth + 1
             if depth == child.depth:
                 break
-        frame.next, child.next, child.stop = position + 1, 0, child.n_extensions
-        level += child.n_extensions > 0
+        # The child's last extension has nothing after it to meet, so it is reported now and never visited.
+        last = arena[child.keys + max(child.n_extensions - 1, 0)] * (child.n_extensions > 0)
+        depths[n_nodes], counts[n_nodes] = depth, last >> SLOT_BITS
+        items[n_nodes] = arena[child.items + (last & SLOT_MASK)]
+        n_nodes += child.n_extensions > 0
+        frame.next, child.next, child.stop = position + 1, 0, child.n_extensions - 1
+        child.resume = level if frame.next < frame.stop else frame.resume
+        level = level + 1 if child.n_extensions > 1 else child.resume
         effort -= EFFORT_OF_VISIT
     place.level, place.n_nodes = level, n_nodes
     return outcome

@@ -80,7 +80,7 @@ class Dci:
         length, has_bits = frequent.length + 1, self._bits is not None
         n_joins = int(frequent.n_siblings_after.sum())
         n_live = len(frequent.live_items(len(self._counts)))
-        n_tests = float(np.dot(frequent.n_siblings_after, frequent.counts.astype(float)))
+        n_tests = float((frequent.n_siblings_after * frequent.counts.astype(float)).sum())
         work = Work(length, n_live, n_joins, n_joins, n_tests)
         candidates = frequent.extensions(self._levels.batch_size(length))
         # Most unions have an infrequent subset. See how many survive, unless even none would be too dear.

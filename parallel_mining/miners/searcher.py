@@ -63,7 +63,7 @@ class Searcher:
         self._shared, self._counts, self._question = shared, counts, question
         self._collector, self._allowance = collector, allowance
         self._space = Workspace(
-            np.empty(0, np.int64), np.empty(0, np.int32), *np.zeros((3, len(counts) + 2), np.int32)
+            np.empty(0, np.int64), np.empty(0, np.int32), np.zeros(len(counts), np.int64), *np.zeros((2, len(counts) + 2), np.int32)
         )
         self._stack = Stack(np.zeros(len(counts) + 2, FRAME), np.zeros(1, PLACE))
         self._frames, self._place = self._stack.frames, self._stack.place[0]
@@ -132,7 +132,7 @@ class Searcher:
         n_nodes = min(
             max(8 * previous_nodes, FIRST_SEGMENT_NODES), self._allowance.segment_bytes // NODE_BYTES
         )
-        n_nodes = max(n_nodes, 2 * len(self._counts))
+        n_nodes = max(n_nodes, 2 * len(self._counts) + 2)
         counts, tree = np.split(np.empty(2 * n_nodes, np.int64), 2)
         depths, items = np.split(tree.view(np.int32), 2)
         n_stems = self._place["n_nodes"] = self._frames[self._place["level"]]["depth"]
