@@ -4,6 +4,7 @@ import functools
 import random
 
 import parallel_mining as pm
+from parallel_mining.miners.dci_plan import Estimate, Planner
 from tests.naive import as_dict, frequent_itemsets, random_case
 
 NEVER = 99
@@ -12,9 +13,13 @@ PATHS = {
     "rows": {"plan": "rows"},
     "bits from pairs": {"plan": "rows", "switch_level": 2},
     "bits from triples": {"plan": "rows", "switch_level": 3},
+    "class bits from triples": {"plan": "rows", "switch_level": 3, "favour_classes": True},
+    "class bits after bits": {"plan": "rows", "switch_level": 2, "favour_classes": True},
+    "class bits after pruning": {"plan": "rows", "switch_level": 4, "favour_classes": True},
     "bits after pruning": {"plan": "rows", "switch_level": 4},
     "direct only": {"switch_level": NEVER},
     "search": {"plan": "search"},
+    "search on lists": {"plan": "search", "favour_lists": True},
     "search from triples": {"plan": "search", "switch_level": 3},
     "search after pruning": {"plan": "search", "switch_level": 5},
 }
@@ -25,7 +30,8 @@ def shrink_buffers(monkeypatch):
     for name, value in {
         "data.baskets.BLOCK_ENTRIES": 700,
         "counting.bit_vectors.GROUP_BYTES": 200_000,
-        "counting.bit_vectors.CANDIDATES_PER_ITEM_TO_DROP": 0,
+        "counting.class_vectors.LEAST_SLAB_BYTES": 4096,
+        "counting.class_vectors.TILES_OF_EACH_CLASS": 1,
         "counting.direct.ROWS_SHARE": 1e-6,
         "miners.levelwise.MOST_BATCH_BYTES": 20_000,
         "miners.levelwise.SEGMENT_ITEMSETS": 500,
@@ -47,6 +53,11 @@ def check_against_brute_force(seed, options, monkeypatch, comm=None):
     with monkeypatch.context() as patch:
         if seed % 2:
             shrink_buffers(patch)
+        options = dict(options)
+        if options.pop("favour_classes", False):
+            patch.setattr(Planner, "_with_class_bits", lambda *_: Estimate(-1e30, 0))
+        if options.pop("favour_lists", False):
+            patch.setattr("parallel_mining.miners.search.cost_of_lists", lambda *_: -1)
         lengths = {"min_length": min_length, "max_length": max_length}
         itemsets = pm.mine(
             baskets, min_count=min_count, **lengths, **options, threads=rng.choice([1, 3]), comm=comm

@@ -7,6 +7,7 @@ import logging
 import sys
 import time
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from parallel_mining.cli.options import add_resource_options, refuse_overwriting_input, whole_number
@@ -95,12 +96,16 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
     """Refuse now what would otherwise fail after the mining."""
-    from parallel_mining.export.formats import check_output
+    from parallel_mining.export.outputs import check_output, check_writable
 
     if arguments.output and arguments.count_only:
         raise InputError("--count-only keeps no itemsets for -o to write; give one of the two")
     if arguments.output:
         check_output(arguments.output)
+    if arguments.stats:
+        check_writable(arguments.stats)
+        if arguments.stats == "-" or Path(arguments.stats).resolve() == Path(arguments.output or "").resolve():
+            raise InputError(f"--stats needs a file of its own, not {arguments.stats}")
     refuse_overwriting_input(arguments.output, arguments.input)
     refuse_overwriting_input(arguments.stats, arguments.input)
 

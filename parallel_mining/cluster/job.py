@@ -53,3 +53,20 @@ class Job:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
+
+    def fold(
+        self, start: Callable[[], Outcome], add: Callable[[Outcome, Piece], None], pieces: Iterable[Piece]
+    ) -> list[Outcome]:
+        """Add each piece to an accumulator that no other thread is using. Returns them: at least one."""
+        free = deque([start()])
+
+        def add_to_free(piece: Piece) -> None:
+            try:
+                accumulator = free.pop()
+            except IndexError:
+                accumulator = start()
+            add(accumulator, piece)
+            free.append(accumulator)
+
+        deque(self.map(add_to_free, pieces), maxlen=0)
+        return list(free)

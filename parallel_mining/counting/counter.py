@@ -1,6 +1,5 @@
 """What a counter is, and how one is run over a rank's blocks."""
 
-import threading
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
@@ -8,15 +7,13 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.kernels.arrays import Array
-from parallel_mining.kernels.candidates import Candidates
+from parallel_mining.kernels.candidates import NO_NODE, Candidates
 
 Block = TypeVar("Block")
 
 
 class Counter(Protocol):
     """Holds some of a rank's rows in a form of its own."""
-
-    method: str
 
     @property
     def n_rows(self) -> int: ...
@@ -33,20 +30,17 @@ def height_of(candidates: Candidates) -> int:
     return int(candidates.tree.depths.max(initial=-1)) + 1
 
 
+def nodes_of_first_items(candidates: Candidates, n_items: int) -> Array:
+    nodes, top = np.full(n_items, NO_NODE, np.int32), np.flatnonzero(candidates.tree.depths == 0)
+    nodes[candidates.tree.items[top]] = top
+    return nodes
+
+
 def accumulate(
     job: Job, blocks: Iterable[Block], add: Callable[[Block, Array], None], length: int, dtype: Any = np.int64
 ) -> Array:
     """Let `add` add each block's weights to an array of its thread's, and sum the threads' arrays."""
-    by_thread: dict[int, Array] = {}
-
-    def add_to_own(block: Block) -> None:
-        if threading.get_ident() not in by_thread:
-            by_thread[threading.get_ident()] = np.zeros(length, dtype)
-        add(block, by_thread[threading.get_ident()])
-
-    for _ in job.map(add_to_own, blocks):
-        pass
-    total, *others = by_thread.values() or [np.zeros(length, dtype)]
+    total, *others = job.fold(lambda: np.zeros(length, dtype), lambda weights, block: add(block, weights), blocks)
     for weights in others:
         total += weights
     return total

@@ -7,11 +7,10 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.candidates import Level, candidates_of, rows_of
-from parallel_mining.counting.counter import accumulate, height_of, n_counted
+from parallel_mining.counting.counter import accumulate, height_of, n_counted, nodes_of_first_items
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.direct import (
-    NO_NODE,
     PrefixTable,
     RowScratch,
     count_directly,
@@ -36,8 +35,6 @@ def pruned(rows: Rows, new_ids: Array, shortest: int) -> tuple[Rows, int]:
 
 class DirectCounter:
     """Rows beyond its share of the budget go to scratch space, as in the paper."""
-
-    method = "direct"
 
     def __init__(self, job: Job, n_items: int) -> None:
         self._job, self.n_items = job, n_items
@@ -80,7 +77,7 @@ class DirectCounter:
     def _prefix_table(self, candidates: Candidates) -> PrefixTable:
         # Most probes are for pairs that begin nothing, and a sparser table ends those sooner.
         slots = empty_slots(2 * int(np.count_nonzero(candidates.tree.depths == 1)))
-        table = PrefixTable(np.full(self.n_items, NO_NODE, np.int32), slots)
+        table = PrefixTable(nodes_of_first_items(candidates, self.n_items), slots)
         fill_prefix_table(candidates, table)
         return table
 

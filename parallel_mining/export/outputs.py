@@ -34,6 +34,10 @@ def suffix_of(path: str | os.PathLike[str]) -> str:
 def check_output(path: str | os.PathLike[str]) -> None:
     """Refuse an output that cannot be written, before any work is done for it. Leaves no trace."""
     suffix_of(path)
+    check_writable(path)
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
     with suppress(_Rehearsed), _opened(path):
         raise _Rehearsed
 

@@ -14,11 +14,11 @@ from parallel_mining.kernels.intrinsics import (
     lane_sum,
     load,
     popcount,
+    shift_right,
     store,
     trailing_zeros,
 )
 from parallel_mining.kernels.sorting import FEW, sort_few, sort_run
-from parallel_mining.kernels.squeezing import append_bits
 from parallel_mining.kernels.toolchain.calling import inline
 
 N_PLANES = 32
@@ -202,4 +202,5 @@ def squeeze(arena: Int64s, frame: Frame) -> None:
             )
             for slot in range(n_extensions):
                 bits = extract_bits(arena[rows + slot * width + word], mask)
-                append_bits(arena, target + slot * new_width, target + slot * new_width + 1, offset, bits)
+                arena[target + slot * new_width] |= bits << offset
+                arena[target + slot * new_width + 1] |= shift_right(shift_right(bits, 1), WORD_BITS - 1 - offset)

@@ -7,6 +7,7 @@ from parallel_mining.kernels.hashing import EMPTY_SLOT, MULTIPLIER, absorb, slot
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 NOT_COUNTED = -1
+NO_NODE = -1
 
 
 class Candidates(NamedTuple):

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
-from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates
+from parallel_mining.kernels.candidates import NO_NODE, NOT_COUNTED, Candidates
 from parallel_mining.kernels.hashing import EMPTY_SLOT, MULTIPLIER, absorb, slot_of
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-NO_NODE = -1
 
 
 class PrefixTable(NamedTuple):
@@ -46,7 +45,7 @@ def fill_prefix_table(candidates: Candidates, table: PrefixTable) -> None:
     first_node = 0
     for node in range(len(depths)):
         if depths[node] == 0:
-            first_node = table.node_of_item[items[node]] = node
+            first_node = node
         elif depths[node] == 1:
             table.pair_slots[slot_of_pair(candidates, table, first_node, items[node])] = node
 

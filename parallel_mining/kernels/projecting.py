@@ -21,6 +21,8 @@ COST_OF_LISTED_ENTRY = 15.0
 COST_OF_WORD_PAIR = 1.0
 COST_OF_VECTOR_PAIR = 1.5
 COST_OF_VECTOR = 0.5
+CACHED_BITS = 1 << 26
+UNCACHED_SLOWDOWN = 6
 
 
 class SharedRows(NamedTuple):
@@ -46,6 +48,8 @@ def cost_of_lists(n_cells: int, n_pairs: int) -> float:
 def cost_of_bits(n_extensions: int, n_rows: int) -> float:
     """What it takes with bit vectors."""
     with_vectors = COST_OF_VECTOR_PAIR + COST_OF_VECTOR * (n_rows // VECTOR_BITS + 1)
+    if n_extensions * n_rows > CACHED_BITS:
+        with_vectors *= UNCACHED_SLOWDOWN
     return (COST_OF_WORD_PAIR if n_rows <= WORD_BITS else with_vectors) * n_extensions * n_extensions / 2
 
 

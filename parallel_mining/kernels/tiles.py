@@ -12,51 +12,54 @@ TILE_ROWS = TILE_WORDS * WORD_BITS
 
 
 class Tiles(NamedTuple):
-    """Tile after tile, each `n_vectors` bit vectors of `TILE_WORDS` words. Item i has number `vector_of[i]`.
+    """Tile after tile of `tile_words`. In each, item i's bit vector starts at word `starts[i]`.
 
     Items that are out of play share one last vector, which nothing reads.
     """
 
     words: Int64s
-    vector_of: Int32s
-    n_vectors: int
-    n_rows: int
+    starts: Int32s
+    tile_words: int
 
 
 @inline
-def first_word(tiles: Tiles, row: int) -> int:
-    """The word of vector 0 that holds this row."""
-    return row // TILE_ROWS * tiles.n_vectors * TILE_WORDS + row % TILE_ROWS // WORD_BITS
+def set_row(rows: Rows, row: int, tile: Int64s, starts: Int32s, column: int) -> None:
+    word, bit = column >> 6, 1 << (column & (WORD_BITS - 1))
+    for position in range(rows.offsets[row], rows.offsets[row + 1]):
+        tile[starts[rows.items[position]] + word] |= bit
 
 
 @kernel
 def set_bits(rows: Rows, tiles: Tiles, first_row: int) -> None:
-    offsets, items = rows
-    for row in range(len(offsets) - 1):
-        word, bit = first_word(tiles, first_row + row), 1 << (first_row + row) % WORD_BITS
-        for position in range(offsets[row], offsets[row + 1]):
-            tiles.words[word + tiles.vector_of[items[position]] * TILE_WORDS] |= bit
+    for row in range(len(rows.offsets) - 1):
+        tile = tiles.words[(first_row + row) // TILE_ROWS * tiles.tile_words :]
+        set_row(rows, row, tile, tiles.starts, (first_row + row) % TILE_ROWS)
+
+
+@inline
+def count_in_tile(
+    tile: Int64s, starts: Int32s, candidates: Candidates, node: int, stop: int, prefixes: Int64s, weights: Int64s
+) -> None:
+    """Add to the weights of a run of subtrees. `prefixes` caches the intersection at each depth of the path."""
+    (depths, items), ends, targets = candidates
+    while node < stop:
+        own, prefix = starts[items[node]], depths[node] * TILE_WORDS
+        sums = broadcast(0)
+        for word in range(0, TILE_WORDS, LANES):
+            both = load(prefixes, prefix + word) & load(tile, own + word)
+            store(prefixes, prefix + TILE_WORDS + word, both)
+            sums += popcount(both)
+        count = lane_sum(sums)
+        if targets[node] != NOT_COUNTED:
+            weights[targets[node]] += count
+        elif count == 0:
+            node = ends[node]
+            continue
+        node += 1
 
 
 @kernel
 def count_in_tiles(tiles: Tiles, candidates: Candidates, prefixes: Int64s, weights: Int64s) -> None:
-    """Add to the candidates' weights. `prefixes` caches the intersection at each depth of the current path."""
-    (depths, items), ends, targets = candidates
     prefixes[:TILE_WORDS] = -1
-    for row in range(0, tiles.n_rows, TILE_ROWS):
-        tile = tiles.words[first_word(tiles, row) :]
-        node = 0
-        while node < len(depths):
-            own, prefix = tiles.vector_of[items[node]] * TILE_WORDS, depths[node] * TILE_WORDS
-            sums = broadcast(0)
-            for word in range(0, TILE_WORDS, LANES):
-                both = load(prefixes, prefix + word) & load(tile, own + word)
-                store(prefixes, prefix + TILE_WORDS + word, both)
-                sums += popcount(both)
-            count = lane_sum(sums)
-            if targets[node] != NOT_COUNTED:
-                weights[targets[node]] += count
-            elif count == 0:
-                node = ends[node]
-                continue
-            node += 1
+    for first in range(0, len(tiles.words), tiles.tile_words):
+        count_in_tile(tiles.words[first:], tiles.starts, candidates, 0, len(candidates.ends), prefixes, weights)

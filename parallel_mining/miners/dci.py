@@ -8,6 +8,8 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.counting.bit_vectors import BitCounter
 from parallel_mining.counting.candidates import Level
+from parallel_mining.counting.class_vectors import ClassCounter, partners_in
+from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.direct import DirectCounter, pruned
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.kernels.arrays import Array, Rows
@@ -17,6 +19,9 @@ from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, r
 from parallel_mining.miners.question import LevelNote, Question
 from parallel_mining.miners.search import search_classes
 from parallel_mining.patterns.result import Collector
+
+# Finding the partners takes several times the memory of the level that they are found in.
+MOST_ENTRIES_FOR_PARTNERS = 1 << 21
 
 
 class Dci:
@@ -35,7 +40,7 @@ class Dci:
         self._planner = Planner(job, counts, question.min_count, plan, switch_level)
         self._levels = LevelCounter(job, question.min_count)
         self._rows = DirectCounter(job, len(counts))
-        self._bits: BitCounter | None = None
+        self._counter: Counter = self._rows
         self.notes: list[LevelNote] = []
 
     def mine(self, transactions: Transactions) -> None:
@@ -60,9 +65,14 @@ class Dci:
 
     def _next_level(self, frequent: Level) -> Level | None:
         """The next level; or None, when the search has taken over and found all the rest."""
-        length = frequent.length + 1
         with self._job.journal.phase("planning"):
-            method, work, candidates = self._plan_level(frequent)
+            work, candidates = self._survey(frequent)
+        method = self._planner.choose(self._extent, work)
+        if method is Method.DIRECT and work.length > 2 and work.n_candidates:
+            with self._job.journal.phase("pruning"):
+                self._rows.prune(frequent)
+                self._extent = Extent.of(self._job, self._rows)
+            method = self._planner.choose(self._extent, work)
         if method is not Method.SEARCH:
             try:
                 with self._job.journal.phase("counting" if method is Method.DIRECT else "intersecting"):
@@ -70,54 +80,45 @@ class Dci:
             except LevelTooLargeError:
                 if not self._planner.can_search(self._extent):
                     raise
-        self._bits = None
-        question = self._question._replace(shortest=max(length, self._question.shortest))
+        self._counter = self._rows
+        question = self._question._replace(shortest=max(work.length, self._question.shortest))
         search_classes(self._job, self._rows.blocks.drain(), self._counts, question, self._collector)
-        self.notes.append(LevelNote(length, Method.SEARCH.value, None, None, self._extent.n_rows))
+        self.notes.append(LevelNote(work.length, Method.SEARCH.value, None, None, self._extent.n_rows))
         return None
 
-    def _plan_level(self, frequent: Level) -> tuple[Method, Work, Iterator[Array]]:
-        length, has_bits = frequent.length + 1, self._bits is not None
+    def _survey(self, frequent: Level) -> tuple[Work, Iterator[Array]]:
+        """The size of the next level, and its candidates."""
         n_joins = int(frequent.n_siblings_after.sum())
-        n_live = len(frequent.live_items(len(self._counts)))
         n_tests = float((frequent.n_siblings_after * frequent.counts.astype(float)).sum())
-        work = Work(length, n_live, n_joins, n_joins, n_tests)
-        candidates = frequent.extensions(self._levels.batch_size(length))
-        # Most unions have an infrequent subset. See how many survive, unless even none would be too dear.
-        if (
-            length > 2
-            and self._planner.choose(self._extent, work.surviving(0), has_bits) is not Method.SEARCH
-        ):
-            first_batch = list(itertools.islice(candidates, 1))
-            if (n_first := sum(map(len, first_batch))) < self._levels.batch_size(length):
-                work = work.surviving(n_first)
-            candidates = itertools.chain(first_batch, candidates)
-        method = self._planner.choose(self._extent, work, has_bits)
-        if method is Method.DIRECT and length > 2 and work.n_candidates:
-            self._rows.prune(frequent)
-            self._extent = Extent.of(self._job, self._rows)
-            method = self._planner.choose(self._extent, work, has_bits)
-        self._planner.charge(self._extent, work, method, has_bits)
-        return method, work, candidates
+        work = Work(frequent.length + 1, len(frequent.live_items(len(self._counts))), n_joins, n_joins, n_tests)
+        batch_size = self._levels.batch_size(work.length)
+        candidates = frequent.extensions(batch_size)
+        if work.length == 2 or self._planner.choose(self._extent, work.surviving(0)) is Method.SEARCH:
+            return work, candidates
+        # Most unions have an infrequent subset, so see how many survive.
+        first_batch = list(itertools.islice(candidates, 1))
+        if (n_first := sum(map(len, first_batch))) < batch_size:
+            work = work.surviving(n_first)
+        if not isinstance(self._counter, ClassCounter) and frequent.itemsets.size < MOST_ENTRIES_FOR_PARTNERS:
+            work = work._replace(partners=partners_in(frequent, len(self._counts)))
+        return work, itertools.chain(first_batch, candidates)
 
     def _count_level(self, frequent: Level, method: Method, work: Work, candidates: Iterable[Array]) -> Level:
-        counter = self._rows if method is Method.DIRECT else self._bit_counter(frequent, work)
-        if counter is self._rows and work.length == 2:
+        if self._planner.commit(self._extent, work, method):
+            self._counter = self._rows  # frees the old vectors before the new ones are built
+            self._counter = self._vectors(frequent, method, work)
+        if method is Method.DIRECT and work.length == 2:
             level = self._levels.count_pairs(self._rows)
         else:
-            level = self._levels.count(counter, candidates, work.length)
+            level = self._levels.count(self._counter, candidates, work.length)
         report(self._job, level, self._question, self._collector)
-        n_rows = self._job.team.total(counter.n_rows)
+        n_rows = self._job.team.total(self._counter.n_rows)
         self.notes.append(LevelNote(work.length, method.value, self._levels.n_candidates, len(level), n_rows))
         return level
 
-    def _bit_counter(self, frequent: Level, work: Work) -> BitCounter:
-        live_items = frequent.live_items(len(self._counts))
-        if self._bits is None:
-            blocks: Iterable[Rows] = self._rows.blocks
-            allowance = self._planner.bits_allowance
-            if not self._planner.can_search(self._extent):
-                blocks = self._rows.blocks.drain()
-            self._bits = BitCounter(self._job, blocks, live_items, len(self._counts), allowance)
-        self._bits.drop_dead_columns(live_items, work.length, work.n_candidates)
-        return self._bits
+    def _vectors(self, frequent: Level, method: Method, work: Work) -> Counter:
+        blocks, n_items, allowance = self._rows.blocks, len(self._counts), self._planner.bits_allowance
+        if method is Method.BITS:
+            return BitCounter(self._job, blocks, frequent.live_items(n_items), n_items, allowance)
+        assert work.partners
+        return ClassCounter(self._job, blocks, work.partners, allowance)

@@ -1,7 +1,7 @@
-"""Choosing, level by level, among DCI's three methods by their estimated costs.
+"""Choosing, level by level, among DCI's methods by their estimated costs.
 
-Starting the search is dear but then it is quick per itemset; a level-wise pass is the opposite, and how many
-are left is unknown. So levels go on until they have cost as much as starting the search would.
+Some methods are dear to start and then quick, and how many levels are left is unknown. So the level-wise
+methods go on until they have cost as much as starting the search would.
 """
 
 from enum import Enum
@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.counting.bit_vectors import GROUP_BYTES, bytes_of_tiles
+from parallel_mining.counting.bit_vectors import GROUP_BYTES, VECTOR_BYTES, bytes_of_tiles
+from parallel_mining.counting.class_vectors import LEAST_SLAB_BYTES, bytes_of_slab
 from parallel_mining.counting.direct import DirectCounter
-from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.projecting import cost_of_bits, cost_of_lists
-from parallel_mining.kernels.tiles import TILE_ROWS
+from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
 from parallel_mining.miners.search import fits_search
 
 PLANS = ("rows", "search")
@@ -24,20 +25,24 @@ BITS_SHARE = 1 / 4
 COST_OF_LEVEL = 300_000
 COST_OF_JOIN = 15.0
 COST_OF_TRIANGLE_CELL = 0.7
-COST_OF_CACHED_INCREMENT = 0.8
+COST_OF_CACHED_INCREMENT = 0.6
 COST_OF_DISTANT_INCREMENT = 3.0
 COST_OF_PREFIX_PROBE = 8.0
 COST_OF_CANDIDATE_TEST = 2.0
-COST_OF_TILE_CANDIDATE = 4.0
-COST_OF_TILE_BYTE = 0.1
+COST_OF_TILE_CANDIDATE = 5.0
+COST_OF_NEW_BYTE = 0.15
 COST_OF_SET_BIT = 1.0
+COST_OF_SQUEEZED_WORD = 0.3
 COST_OF_PACKED_ENTRY = 3.0
 CACHED_PAIRS = 1 << 20
+# A level of three or more items is seldom the last, so what it builds serves about this much counting.
+LEVELS_EXPECTED = 2
 
 
 class Method(Enum):
     DIRECT = "direct"
     BITS = "bit vectors"
+    CLASS_BITS = "class bit vectors"
     SEARCH = "search"
 
 
@@ -51,103 +56,132 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, job: Job, rows: DirectCounter) -> "Extent":
-        n_rows, n_entries, n_pairs = zip(
-            *job.team.gather((rows.n_rows, rows.n_entries, rows.n_pairs)), strict=True
-        )
+        n_rows, n_entries, n_pairs = zip(*job.team.gather((rows.n_rows, rows.n_entries, rows.n_pairs)), strict=True)
         return cls(sum(n_rows), sum(n_entries), sum(n_pairs), max(n_rows))
 
 
 class Work(NamedTuple):
-    """A level's size before it is counted. `n_tests` is how often a row holds the parent of a candidate."""
+    """A level before it is counted. `n_tests` is how often a row holds the parent of a candidate."""
 
     length: int
     n_live_items: int
     n_joins: int
     n_candidates: int
     n_tests: float
+    partners: Rows | None = None
 
     def surviving(self, n_candidates: int) -> "Work":
-        return self._replace(
-            n_candidates=n_candidates, n_tests=self.n_tests * n_candidates / max(self.n_joins, 1)
-        )
+        return self._replace(n_candidates=n_candidates, n_tests=self.n_tests * n_candidates / max(self.n_joins, 1))
+
+
+class Estimate(NamedTuple):
+    """A method's costs, shared among all threads, and what it holds on the fullest rank."""
+
+    building: float
+    counting: float
+    n_bytes: float = 0
+    # What must be in memory even if the rest goes to scratch space.
+    least_bytes: int = 0
 
 
 class Planner:
     """All its inputs are the same on every rank, and so are its choices."""
 
-    def __init__(
-        self, job: Job, counts: Array, min_count: int, plan: str | None, switch_level: int | None
-    ) -> None:
+    def __init__(self, job: Job, counts: Array, min_count: int, plan: str | None, switch_level: int | None) -> None:
         self._job, self._counts, self._min_count = job, counts, min_count
         self._plan, self._switch_level = plan, switch_level
-        self._node_ranks = min(job.team.gather(len(job.team.node_ranks)))
-        self._workers = job.team.total(job.threads)
-        self._spent = 0.0
-
-    @property
-    def bits_allowance(self) -> int:
-        return int(self._job.memory * BITS_SHARE)
+        node_sizes, threads = zip(*job.team.gather((len(job.team.node_ranks), job.threads)), strict=True)
+        self._node_memory, self._threads, self._workers = job.memory * min(node_sizes), max(threads), sum(threads)
+        self.bits_allowance = int(job.memory * BITS_SHARE)
+        self._method = Method.DIRECT
+        self._spent = self._cost_of_candidate = 0.0
 
     def can_search(self, extent: Extent) -> bool:
-        return self._plan != "rows" and fits_search(
-            extent.n_rows, extent.n_entries, self._job.memory * self._node_ranks
-        )
+        return self._plan != "rows" and fits_search(extent.n_rows, extent.n_entries, self._node_memory)
 
-    def choose(self, extent: Extent, work: Work, has_bits: bool) -> Method:
-        is_forced = self._switch_level is not None
-        if self._switch_level is not None and work.length < self._switch_level:
+    def choose(self, extent: Extent, work: Work) -> Method:
+        if work.length < (self._switch_level or 0):
             return Method.DIRECT
-        costs = {Method.BITS: self._cost_with_bits(extent, work, has_bits)}
-        bits_bytes = bytes_of_tiles(work.n_live_items, 1 if is_forced else extent.most_rows)
-        bits_fit = bits_bytes <= max(self.bits_allowance, GROUP_BYTES if is_forced else 0)
-        if not has_bits and (self._plan == "search" or not bits_fit):
-            costs = {Method.DIRECT: self._cost_directly(extent, work)}
-        elif not has_bits and not is_forced:
-            costs[Method.DIRECT] = self._cost_directly(extent, work)
-        method = min(costs, key=costs.__getitem__)
-        if self.can_search(extent):
-            foreseen = max(self._spent + costs[method], self._least_cost_of_all_levels(extent))
-            if self._plan == "search" or (
-                foreseen > self._cost_of_starting_search(extent) and not (is_forced and has_bits)
-            ):
-                return Method.SEARCH
-        return method
+        estimates = {method: estimate for method, estimate in self._estimates(extent, work).items() if self._allows(method, estimate)}
+        if self._switch_level and len(estimates) > 1:
+            estimates.pop(Method.DIRECT, None)
+        repeats = LEVELS_EXPECTED if work.length > 2 else 1
+        method = min(estimates, key=lambda key: estimates[key].building + repeats * estimates[key].counting)
+        if not self.can_search(extent):
+            return method
+        foreseen = max(self._spent + self._cost(estimates[method], work), self._least_cost_of_all_levels(extent))
+        return Method.SEARCH if self._plan == "search" or foreseen > self._cost_of_starting_search(extent) else method
 
-    def charge(self, extent: Extent, work: Work, method: Method, had_bits: bool) -> None:
-        is_direct = method is Method.DIRECT
-        self._spent += (
-            self._cost_directly(extent, work) if is_direct else self._cost_with_bits(extent, work, had_bits)
-        )
+    def commit(self, extent: Extent, work: Work, method: Method) -> bool:
+        """Note that a level is counted this way. Returns whether that is a change."""
+        estimate, is_change = self._estimates(extent, work)[method], method is not self._method
+        self._spent += self._cost(estimate, work)
+        self._method, self._cost_of_candidate = method, estimate.counting / max(work.n_candidates, 1)
+        return is_change
 
-    def _cost_directly(self, extent: Extent, work: Work) -> float:
-        if work.length == 2:
-            increment = COST_OF_CACHED_INCREMENT if work.n_joins < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT
-            return self._level_cost(increment * extent.n_pairs, COST_OF_TRIANGLE_CELL * work.n_joins)
-        walking = COST_OF_PREFIX_PROBE * extent.n_pairs + COST_OF_CANDIDATE_TEST * work.n_tests
-        return self._level_cost(walking, COST_OF_JOIN * work.n_joins)
+    def _allows(self, method: Method, estimate: Estimate) -> bool:
+        if method is self._method or method is Method.DIRECT:
+            return True
+        if self._plan == "search":
+            return False
+        if self._switch_level:
+            return estimate.least_bytes <= max(self.bits_allowance, self._threads * LEAST_SLAB_BYTES, GROUP_BYTES)
+        return max(estimate.n_bytes, estimate.least_bytes) <= self.bits_allowance
 
-    def _cost_with_bits(self, extent: Extent, work: Work, has_bits: bool) -> float:
+    def _estimates(self, extent: Extent, work: Work) -> dict[Method, Estimate]:
+        """The methods that can follow the present one."""
+        estimates = {self._method: Estimate(0, self._cost_of_candidate * work.n_candidates)}
+        if self._method is Method.DIRECT:
+            estimates = {Method.DIRECT: _directly(extent, work), Method.BITS: self._with_bits(extent, work)}
+        if self._method is not Method.CLASS_BITS and work.partners is not None:
+            estimates[Method.CLASS_BITS] = self._with_class_bits(extent, work, work.partners)
+        return estimates
+
+    def _with_bits(self, extent: Extent, work: Work) -> Estimate:
         n_tiles = max(extent.n_rows / TILE_ROWS, self._job.team.size)
-        n_bytes = bytes_of_tiles(work.n_live_items, extent.n_rows)
-        building = 0 if has_bits else COST_OF_SET_BIT * extent.n_entries + COST_OF_TILE_BYTE * n_bytes
-        return self._level_cost(
-            building + COST_OF_TILE_CANDIDATE * n_tiles * work.n_candidates, COST_OF_JOIN * work.n_joins
+        return Estimate(
+            COST_OF_SET_BIT * extent.n_entries + COST_OF_NEW_BYTE * bytes_of_tiles(work.n_live_items, extent.n_rows),
+            COST_OF_TILE_CANDIDATE * n_tiles * work.n_candidates,
+            bytes_of_tiles(work.n_live_items, extent.most_rows),
+            self._threads * bytes_of_tiles(work.n_live_items, 1),
         )
 
-    def _level_cost(self, shared_out: float, on_every_rank: float) -> float:
-        return COST_OF_LEVEL + on_every_rank + shared_out / self._workers
+    def _with_class_bits(self, extent: Extent, work: Work, partners: Rows) -> Estimate:
+        n_partners, n_tiles = partners.lengths, extent.n_rows / TILE_ROWS
+        n_vectors = (n_partners * (self._counts / TILE_ROWS + self._workers)).sum()
+        n_busy_words = (n_partners * np.minimum(self._counts, n_tiles * TILE_WORDS)).sum()
+        building = COST_OF_SET_BIT * extent.n_entries + COST_OF_NEW_BYTE * VECTOR_BYTES * n_vectors
+        building += COST_OF_SQUEEZED_WORD * n_busy_words
+        building += COST_OF_TILE_CANDIDATE * n_tiles * (len(partners.items) + work.n_live_items)
+        return Estimate(
+            building,
+            COST_OF_TILE_CANDIDATE * work.n_candidates * n_vectors / max(len(partners.items), 1),
+            VECTOR_BYTES * n_vectors * extent.most_rows / max(extent.n_rows, 1),
+            self._threads * (bytes_of_slab(len(partners.items)) + bytes_of_tiles(work.n_live_items, 1)) // 2,
+        )
+
+    def _cost(self, estimate: Estimate, work: Work) -> float:
+        """Every rank generates all the candidates, but shares the rest with the others."""
+        generating = (COST_OF_TRIANGLE_CELL if work.length == 2 else COST_OF_JOIN) * work.n_joins
+        return COST_OF_LEVEL + generating + (estimate.building + estimate.counting) / self._workers
 
     def _cost_of_starting_search(self, extent: Extent) -> float:
         n_cells = extent.n_entries + extent.n_rows
-        first_frames = min(
-            cost_of_lists(n_cells, extent.n_pairs), cost_of_bits(len(self._counts), extent.n_rows)
-        )
+        first_frames = min(cost_of_lists(n_cells, extent.n_pairs), cost_of_bits(len(self._counts), extent.n_rows))
         return (COST_OF_PACKED_ENTRY * n_cells + first_frames) / self._workers
 
     def _least_cost_of_all_levels(self, extent: Extent) -> float:
         """Dense data gives itself away at once: even independent items would make a great many itemsets."""
         n_itemsets = itemsets_if_independent(self._counts, extent.n_rows, self._min_count)
-        return self._cost_with_bits(extent, Work(0, 0, n_itemsets, n_itemsets, 0), has_bits=True)
+        work = Work(0, 0, n_itemsets, n_itemsets, 0)
+        return self._cost(self._with_bits(extent, work), work)
+
+
+def _directly(extent: Extent, work: Work) -> Estimate:
+    if work.length > 2:
+        return Estimate(0, COST_OF_PREFIX_PROBE * extent.n_pairs + COST_OF_CANDIDATE_TEST * work.n_tests)
+    increment = COST_OF_CACHED_INCREMENT if work.n_joins < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT
+    return Estimate(0, increment * extent.n_pairs)
 
 
 def itemsets_if_independent(counts: Array, n_rows: int, min_count: int) -> int:

@@ -72,11 +72,17 @@ def compiled_file(module: str) -> Path:
     stem = module.rpartition(".")[2]
     path = cache_directory() / f"{stem}-{_version_of(stem)}.o"
     if not path.exists():
+        _announce_compiling()
         with path.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not path.exists():
                 _compile(module, path)
     return path
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    log.warning("Compiling kernels for this processor, once: later runs find them in %s", cache_directory())
 
 
 @functools.cache
@@ -113,7 +119,6 @@ def _compile(module: str, path: Path) -> None:
     """Run numba in a process of its own, which keeps its memory and our changes to it out of the caller's."""
     import subprocess
 
-    log.warning("Compiling kernels for this processor; later runs reuse them from %s", path.parent)
     search_path = os.pathsep.join([str(KERNELS.parent.parent), *sys.path])
     compiler = subprocess.run(
         [sys.executable, "-m", f"{__package__}.compiler", module],

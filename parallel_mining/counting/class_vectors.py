@@ -1,0 +1,94 @@
+"""A rank's rows as bit vectors for each prefix class: the quickest counter for long itemsets in sparse data."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.resources import MEGABYTE
+from parallel_mining.cluster.spool import Spool
+from parallel_mining.counting.bit_vectors import VECTOR_BYTES, empty_tiles, prefix_cache, vector_starts
+from parallel_mining.counting.candidates import Level
+from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
+from parallel_mining.kernels.arrays import Array, Rows, aligned_words
+from parallel_mining.kernels.candidates import Candidates
+from parallel_mining.kernels.class_tiles import (
+    ClassTiles,
+    Filling,
+    TileScratch,
+    count_in_classes,
+    split_into_classes,
+)
+from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
+
+# A slab ends with an unfinished tile of every class, so it should have room for several of each.
+TILES_OF_EACH_CLASS = 8
+LEAST_SLAB_BYTES = 16 * MEGABYTE
+
+
+def partners_in(level: Level, n_items: int) -> Rows:
+    """For each item, the later items that can join its class in itemsets longer than the level's."""
+    pairs = (level.itemsets[:, :1].astype(np.int64) * n_items + level.itemsets[:, 1:]).reshape(-1)
+    owners, partners = np.divmod(np.unique(pairs), n_items)
+    n_partners = np.bincount(owners, minlength=n_items)
+    n_partners[n_partners < level.length] = 0
+    return Rows.from_lengths(n_partners, partners[n_partners[owners] > 0])
+
+
+def bytes_of_slab(n_partners: int) -> int:
+    return max(TILES_OF_EACH_CLASS * n_partners * VECTOR_BYTES, LEAST_SLAB_BYTES)
+
+
+class ClassCounter:
+    """Counts candidates of three or more items whose later items are all partners of their first."""
+
+    def __init__(self, job: Job, blocks: Iterable[Rows], partners: Rows, allowance: int) -> None:
+        """Vectors beyond `allowance` go to scratch space."""
+        self._job, self._partners = job, partners
+        self._slabs: Spool[ClassTiles] = Spool(allowance)
+        fillers = job.fold(lambda: _Filler(partners, self._slabs), _Filler.add, blocks)
+        for filler in fillers:
+            filler.close_slab()
+        self.n_rows = sum(filler.n_rows for filler in fillers)
+
+    def count(self, candidates: Candidates) -> Array:
+        n_items = self._partners.n_rows
+        nodes = nodes_of_first_items(candidates, n_items)
+
+        def add(slab: ClassTiles, weights: Array) -> None:
+            starts = np.empty(n_items, np.int32)
+            count_in_classes(slab, self._partners, candidates, nodes, starts, prefix_cache(candidates), weights)
+
+        return accumulate(self._job, self._slabs, add, n_counted(candidates))
+
+
+class _Filler:
+    """One thread's slab of class tiles, while rows are added to it."""
+
+    def __init__(self, partners: Rows, slabs: Spool[ClassTiles]) -> None:
+        self._partners, self._slabs = partners, slabs
+        live_items = np.union1d(np.flatnonzero(partners.lengths), partners.items)
+        self._scratch = TileScratch(
+            empty_tiles(vector_starts(live_items, partners.n_rows), len(live_items), TILE_ROWS),
+            aligned_words(TILE_WORDS),
+            np.empty(TILE_WORDS + 1, np.int32),
+            np.empty(partners.n_rows, np.int32),
+        )
+        self.n_rows = 0
+        self._open_slab()
+
+    def add(self, rows: Rows) -> None:
+        row = 0
+        while (row := split_into_classes(rows, row, self._partners, self._scratch, self._slab, self._filling)) < rows.n_rows:
+            self.close_slab()
+            self._open_slab()
+        self.n_rows += rows.n_rows
+
+    def close_slab(self) -> None:
+        n_words, n_tiles = self._filling.n_taken
+        self._slabs.append(ClassTiles(self._slab.words[:n_words], self._slab.owners[:n_tiles]))
+
+    def _open_slab(self) -> None:
+        n_items, n_bytes = self._partners.n_rows, bytes_of_slab(len(self._partners.items))
+        self._slab = ClassTiles(aligned_words(n_bytes // 8), np.empty(n_bytes // VECTOR_BYTES, np.int32))
+        self._filling = Filling(np.zeros(n_items, np.int64), np.full(n_items, TILE_ROWS), np.zeros(2, np.int64))

@@ -1,0 +1,88 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import parallel_mining as pm
+from tests.commands import ROOT
+from tests.naive import as_dict, frequent_itemsets
+from tests.paths import NEVER, PATHS, check_against_brute_force
+
+SEEDS = range(int(os.environ.get("PMINE_TEST_SEEDS", 40)))
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_path_agrees_with_brute_force(path, monkeypatch):
+    for seed in SEEDS:
+        check_against_brute_force(seed, PATHS[path], monkeypatch)
+
+
+def test_portable_kernels_agree_with_brute_force_and_stay_in_bounds():
+    test = f"{__file__}::{test_path_agrees_with_brute_force.__name__}"
+    portable = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1", "PMINE_TEST_SEEDS": "20"}
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", test], env=os.environ | portable, cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.fixture(scope="module")
+def quest(tmp_path_factory):
+    path = tmp_path_factory.mktemp("quest") / "quest.h5"
+    pm.generate("T12I6D60K", path, items=300, patterns=200)
+    return pm.load(path)
+
+
+@pytest.mark.parametrize(
+    ("options", "methods"),
+    [
+        ({"plan": "search"}, ["search"]),
+        ({"plan": "search", "switch_level": 4}, ["direct", "search"]),
+        ({"plan": "rows", "switch_level": 2}, ["bit vectors", "class bit vectors"]),
+        ({"plan": "rows", "switch_level": 5}, ["direct", "class bit vectors"]),
+        ({"switch_level": NEVER, "memory": "1M"}, ["direct"]),
+    ],
+)
+def test_options_force_their_methods_and_change_no_answer(quest, options, methods):
+    forced = pm.mine(quest, min_support="0.4%", **options)
+    levels = forced.stats["levels"][1:]
+    assert list(dict.fromkeys(level["method"] for level in levels)) == methods
+    switch_level = min(options.get("switch_level", 2), len(levels) + 2)
+    assert [level["length"] for level in levels if level["method"] == "direct"] == list(range(2, switch_level))
+    assert forced.digest == pm.mine(quest, min_support="0.4%").digest
+
+
+def test_pruning_shrinks_the_rows_level_by_level(quest):
+    rows = [level["rows"] for level in pm.mine(quest, min_support="1%", switch_level=NEVER).stats["levels"]]
+    assert rows == sorted(rows, reverse=True)
+    assert rows[-1] < rows[0] / 2
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_search_agrees_with_levels_on_dense_weighted_rows(seed):
+    """Long vectors of merged rows are squeezed again and again, which brute force is too slow to reach."""
+    rng = np.random.default_rng(seed)
+    kinds = rng.random((rng.choice([40, 900, 5000]), 18)) < rng.uniform(0.4, 0.97, 18)
+    rows = kinds[np.minimum(rng.zipf(rng.choice([1.05, 1.5]), 6000), rng.integers(len(kinds), size=6000))]
+    baskets = pm.load(np.flatnonzero(row).tolist() for row in rows)
+    support = rng.choice([0.002, 0.05, 0.3])
+    by_search, by_levels = (pm.mine(baskets, support, plan=plan) for plan in ("search", "rows"))
+    assert (by_search.n_itemsets, by_search.digest) == (by_levels.n_itemsets, by_levels.digest)
+
+
+@pytest.mark.parametrize("plan", [None, "rows"])
+def test_a_pair_triangle_far_larger_than_memory(plan):
+    n_items = 30_000
+    baskets = [[item, (item * 7 + 1) % n_items, (item * 13 + 5) % n_items] for item in range(n_items)] * 2
+    found = pm.mine(baskets, min_count=2, memory="32M", plan=plan)
+    assert as_dict(found.to_arrow()) == frequent_itemsets(baskets, 2)
+
+
+def test_a_level_too_large_for_memory_passes_to_the_search_or_names_a_remedy(quest, monkeypatch):
+    expected = pm.mine(quest, min_support="0.4%").digest
+    monkeypatch.setattr("parallel_mining.miners.levelwise.LEAST_LEVEL_BYTES", 0)
+    assert pm.mine(quest, min_support="0.4%", switch_level=NEVER, memory="1M").digest == expected
+    with pytest.raises(pm.LimitError, match="--memory"):
+        pm.mine(quest, min_support="0.4%", plan="rows", memory="1M")
