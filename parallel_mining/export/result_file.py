@@ -55,6 +55,7 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
                 start = len(dataset)
                 dataset.resize((start + len(values),))
                 dataset[start:] = values
+            file.check()
 
 
 def read_result(path: str | os.PathLike[str], job: Job) -> Result:

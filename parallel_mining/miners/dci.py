@@ -44,13 +44,15 @@ class Dci:
         self.notes: list[LevelNote] = []
 
     def mine(self, transactions: Transactions) -> None:
-        frequent: Level | None = Level.of_items(self._counts)
-        report(self._job, frequent, self._question, self._collector)
+        items = Level.of_items(self._counts)
+        report(self._job, items, self._question, self._collector)
         catalogue = transactions.catalogue
         self.notes.append(LevelNote(1, "catalogue", catalogue.n_items, len(self._counts), catalogue.n_rows))
-        if self._can_grow(frequent):
-            self._read(transactions)
-        while frequent is not None and self._can_grow(frequent):
+        if not self._can_grow(items):
+            return
+        self._read(transactions)
+        frequent: Level | None = items
+        while frequent is not None and self._can_grow(frequent) and self._extent.n_rows:
             frequent = self._next_level(frequent)
 
     def _can_grow(self, frequent: Level) -> bool:
