@@ -23,7 +23,11 @@ def test_portable_kernels_agree_with_brute_force_and_stay_in_bounds():
     test = f"{__file__}::{test_path_agrees_with_brute_force.__name__}"
     portable = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1", "PMINE_TEST_SEEDS": "20"}
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", test], env=os.environ | portable, cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-m", "pytest", "-q", test],
+        env=os.environ | portable,
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout
 
@@ -50,7 +54,9 @@ def test_options_force_their_methods_and_change_no_answer(quest, options, method
     levels = forced.stats["levels"][1:]
     assert list(dict.fromkeys(level["method"] for level in levels)) == methods
     switch_level = min(options.get("switch_level", 2), len(levels) + 2)
-    assert [level["length"] for level in levels if level["method"] == "direct"] == list(range(2, switch_level))
+    assert [level["length"] for level in levels if level["method"] == "direct"] == list(
+        range(2, switch_level)
+    )
     assert forced.digest == pm.mine(quest, min_support="0.4%").digest
 
 

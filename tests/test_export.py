@@ -16,10 +16,10 @@ import parallel_mining as pm
 from parallel_mining.cli.summary import describe_result, top_rows
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import Labels
-from parallel_mining.export.outputs import check_output, parquet, result_file
 from parallel_mining.export import itemsets as exporting
+from parallel_mining.export import parquet, result_file
 from parallel_mining.export.columns import Field
-from parallel_mining.export.outputs import write_on_root, writer_for
+from parallel_mining.export.outputs import check_output, write_on_root, writer_for
 from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS
 from parallel_mining.patterns import merging

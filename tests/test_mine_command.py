@@ -20,7 +20,9 @@ RUNTIME_BYTES = 300_000_000
 
 def all_but_one(path, n_items):
     """Baskets that each lack one item: every proper subset is frequent, and no two have the same rows."""
-    path.write_text("".join(" ".join(str(i) for i in range(n_items) if i != gap) + "\n" for gap in range(n_items)))
+    path.write_text(
+        "".join(" ".join(str(i) for i in range(n_items) if i != gap) + "\n" for gap in range(n_items))
+    )
     return path
 
 
@@ -50,7 +52,11 @@ def test_quiet_says_nothing(tmp_path):
 
 def test_stats_agree_across_ranks_plans_and_outputs(tmp_path):
     runs = []
-    for ranks, words in [(1, ["--count-only"]), (3, ["--plan", "rows"]), (2, ["--plan", "search", "-o", "-"])]:
+    for ranks, words in [
+        (1, ["--count-only"]),
+        (3, ["--plan", "rows"]),
+        (2, ["--plan", "search", "-o", "-"]),
+    ]:
         pmine(SAMPLE, "--min-count", 20, "--stats", tmp_path / "run.json", *words, ranks=ranks)
         runs.append(stats := json.loads((tmp_path / "run.json").read_text()))
         assert (stats["ranks"], stats["passes"], stats["min_count"]) == (ranks, 1, 20)
@@ -86,7 +92,9 @@ def test_a_store_damaged_in_one_ranks_partition_ends_them_all(tmp_path):
     content = bytearray((tmp_path / "store.h5").read_bytes())
     content[len(content) * 4 // 5] ^= 1
     (tmp_path / "store.h5").write_bytes(content)
-    assert "store.h5 is damaged" in error_of("store.h5", "--min-count", 99, "-o", "out.txt", ranks=4, cwd=tmp_path)
+    assert "store.h5 is damaged" in error_of(
+        "store.h5", "--min-count", 99, "-o", "out.txt", ranks=4, cwd=tmp_path
+    )
     assert os.listdir(tmp_path) == ["store.h5"]
 
 
@@ -107,7 +115,15 @@ def test_a_full_disk_keeps_the_older_output(tmp_path, memory):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
     (tmp_path / "out.txt").write_text("older")
-    words = (all_but_one(tmp_path / "in.txt", 18), "--min-count", 1, "-o", tmp_path / "out.txt", "--memory", memory)
+    words = (
+        all_but_one(tmp_path / "in.txt", 18),
+        "--min-count",
+        1,
+        "-o",
+        tmp_path / "out.txt",
+        "--memory",
+        memory,
+    )
     assert "cannot write" in error_of(*words, preexec_fn=limit_file_size)
     assert sorted(os.listdir(tmp_path)) == ["in.txt", "out.txt"]
     assert (tmp_path / "out.txt").read_text() == "older"
@@ -116,7 +132,15 @@ def test_a_full_disk_keeps_the_older_output(tmp_path, memory):
 @contextlib.contextmanager
 def long_run(tmp_path, ranks):
     """A job that is under way, as its first line of progress shows."""
-    words = (all_but_one(tmp_path / "in.txt", 29), "--min-count", 1, "-o", tmp_path / "out.csv", "--threads", 1)
+    words = (
+        all_but_one(tmp_path / "in.txt", 29),
+        "--min-count",
+        1,
+        "-o",
+        tmp_path / "out.csv",
+        "--threads",
+        1,
+    )
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command(*words, "--memory", "64M", ranks=ranks), text=True, **pipes) as launched:
         try:

@@ -11,8 +11,8 @@ from parallel_mining.api.thresholds import Share
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.errors import InputError
-from parallel_mining.miners.dci import Dci
-from parallel_mining.miners.question import LevelNote
+from parallel_mining.miners.algorithms import solve
+from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.patterns.result import Collector, Result
 from parallel_mining.patterns.totals import totals_by_length
 
@@ -55,19 +55,10 @@ def mine(
         threads: Threads for each rank; by default its cores.
         comm: An mpi4py communicator. The call is then collective, and every rank passes the same data.
     """
+    keywords = dict(locals())
     job = Job.start(comm, threads, memory)
     with job.team.together():
-        options = MiningOptions(
-            min_support=min_support,
-            min_count=min_count,
-            min_length=min_length,
-            max_length=max_length,
-            algorithm=algorithm,
-            plan=plan,
-            switch_level=switch_level,
-            count_only=count_only,
-            max_itemsets=max_itemsets,
-        )
+        options = MiningOptions.among(keywords)
         return Itemsets(mine_result(job, data, options, reader_options))
 
 
@@ -79,7 +70,7 @@ def mine_result(
         transactions = transactions_of(data, job, **reader_options)
     catalogue = transactions.catalogue
     question = options.question(catalogue.n_rows)
-    if len(set(job.team.gather((catalogue.fingerprint, question, options.plan, options.switch_level)))) > 1:
+    if len(set(job.team.gather((catalogue.fingerprint, question, options.algorithm, options.settings)))) > 1:
         raise InputError("the ranks were given different data or options; each must pass the same")
 
     frequent = np.arange(np.searchsorted(catalogue.item_counts, question.min_count), catalogue.n_items)
@@ -90,14 +81,16 @@ def mine_result(
         keep=not options.count_only,
         with_digest=options.count_only and needs_digest,
     )
-    miner = Dci(job, catalogue.item_counts[frequent], question, collector, options.plan, options.switch_level)
-    miner.mine(transactions)
-    result = collector.finish(catalogue.n_rows, _parameters(transactions, options))
-    result.stats = _stats(job, result, miner.notes)
+    problem = Problem(
+        job, transactions, catalogue.item_counts[frequent], question, options.settings, collector
+    )
+    algorithm = solve(problem, options.algorithm)
+    result = collector.finish(catalogue.n_rows, _parameters(transactions, options, algorithm))
+    result.stats = _stats(job, result, problem.notes)
     return result
 
 
-def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str, Any]:
+def _parameters(transactions: Transactions, options: MiningOptions, algorithm: str) -> dict[str, Any]:
     return {
         "input": transactions.name,
         "fingerprint": transactions.catalogue.fingerprint,
@@ -105,7 +98,7 @@ def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str,
         "min_support": None if options.threshold.support is None else float(options.threshold.support),
         "min_length": options.min_length,
         "max_length": options.max_length,
-        "algorithm": "dci",
+        "algorithm": algorithm,
         "target": "all",
         "count_only": bool(options.count_only),
         "max_itemsets": options.max_itemsets,

@@ -1,14 +1,15 @@
 """The options of an itemset miner, checked before any data is read."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from parallel_mining.api.thresholds import Share, Threshold, at_least_one
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.segments import ANY_LENGTH
+from parallel_mining.miners.algorithms import ALGORITHMS
 from parallel_mining.miners.dci_plan import PLANS
-from parallel_mining.miners.question import Question
-
-ALGORITHMS = ("auto", "dci")
+from parallel_mining.miners.problem import Question, Settings
 
 
 @dataclass
@@ -26,6 +27,11 @@ class MiningOptions:
     max_itemsets: int | None = None
     threshold: Threshold = field(init=False)
 
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> "MiningOptions":
+        """The options among a function's keywords or a command's arguments."""
+        return cls(**{option.name: values[option.name] for option in fields(cls) if option.name in values})
+
     def __post_init__(self) -> None:
         self.threshold = Threshold(self.min_support, self.min_count)
         for name in ("min_length", "max_length", "switch_level", "max_itemsets"):
@@ -33,9 +39,13 @@ class MiningOptions:
                 setattr(self, name, at_least_one(value, f"--{name.replace('_', '-')}"))
         if self.min_length and self.max_length and self.min_length > self.max_length:
             raise InputError(f"--min-length {self.min_length} is above --max-length {self.max_length}")
-        require_choice("--algorithm", self.algorithm, ALGORITHMS)
+        require_choice("--algorithm", self.algorithm, ("auto", *ALGORITHMS))
         if self.plan is not None:
             require_choice("--plan", self.plan, PLANS)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(*(getattr(self, name) for name in Settings._fields))
 
     def question(self, n_rows: int) -> Question:
         """No count is above `n_rows`, so a larger minimum is brought within a kernel's integers."""

@@ -6,7 +6,6 @@ import json
 import logging
 import sys
 import time
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +61,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
 
     if arguments.max_itemsets is None:
         arguments.max_itemsets = DEFAULT_MOST_ITEMSETS
-    options = MiningOptions(
-        **{key.name: getattr(arguments, key.name) for key in fields(MiningOptions) if key.init}
-    )
+    options = MiningOptions.among(vars(arguments))
     if team.is_root:
         _check_outputs(arguments)
     job = Job.start(team, arguments.threads, arguments.memory)
@@ -104,7 +101,10 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
         check_output(arguments.output)
     if arguments.stats:
         check_writable(arguments.stats)
-        if arguments.stats == "-" or Path(arguments.stats).resolve() == Path(arguments.output or "").resolve():
+        if (
+            arguments.stats == "-"
+            or Path(arguments.stats).resolve() == Path(arguments.output or "").resolve()
+        ):
             raise InputError(f"--stats needs a file of its own, not {arguments.stats}")
     refuse_overwriting_input(arguments.output, arguments.input)
     refuse_overwriting_input(arguments.stats, arguments.input)

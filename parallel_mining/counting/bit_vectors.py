@@ -37,7 +37,9 @@ def prefix_cache(candidates: Candidates) -> Array:
 
 
 class BitCounter:
-    def __init__(self, job: Job, blocks: Iterable[Rows], live_items: Array, n_items: int, allowance: int) -> None:
+    def __init__(
+        self, job: Job, blocks: Iterable[Rows], live_items: Array, n_items: int, allowance: int
+    ) -> None:
         """Only `live_items` may be in candidates. Vectors beyond `allowance` go to scratch space."""
         self._job = job
         starts = vector_starts(live_items, n_items)

@@ -57,7 +57,9 @@ class ClassCounter:
 
         def add(slab: ClassTiles, weights: Array) -> None:
             starts = np.empty(n_items, np.int32)
-            count_in_classes(slab, self._partners, candidates, nodes, starts, prefix_cache(candidates), weights)
+            count_in_classes(
+                slab, self._partners, candidates, nodes, starts, prefix_cache(candidates), weights
+            )
 
         return accumulate(self._job, self._slabs, add, n_counted(candidates))
 
@@ -79,7 +81,9 @@ class _Filler:
 
     def add(self, rows: Rows) -> None:
         row = 0
-        while (row := split_into_classes(rows, row, self._partners, self._scratch, self._slab, self._filling)) < rows.n_rows:
+        while (
+            row := split_into_classes(rows, row, self._partners, self._scratch, self._slab, self._filling)
+        ) < rows.n_rows:
             self.close_slab()
             self._open_slab()
         self.n_rows += rows.n_rows
@@ -91,4 +95,6 @@ class _Filler:
     def _open_slab(self) -> None:
         n_items, n_bytes = self._partners.n_rows, bytes_of_slab(len(self._partners.items))
         self._slab = ClassTiles(aligned_words(n_bytes // 8), np.empty(n_bytes // VECTOR_BYTES, np.int32))
-        self._filling = Filling(np.zeros(n_items, np.int64), np.full(n_items, TILE_ROWS), np.zeros(2, np.int64))
+        self._filling = Filling(
+            np.zeros(n_items, np.int64), np.full(n_items, TILE_ROWS), np.zeros(2, np.int64)
+        )

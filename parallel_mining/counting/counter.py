@@ -40,7 +40,9 @@ def accumulate(
     job: Job, blocks: Iterable[Block], add: Callable[[Block, Array], None], length: int, dtype: Any = np.int64
 ) -> Array:
     """Let `add` add each block's weights to an array of its thread's, and sum the threads' arrays."""
-    total, *others = job.fold(lambda: np.zeros(length, dtype), lambda weights, block: add(block, weights), blocks)
+    total, *others = job.fold(
+        lambda: np.zeros(length, dtype), lambda weights, block: add(block, weights), blocks
+    )
     for weights in others:
         total += weights
     return total

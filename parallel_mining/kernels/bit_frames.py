@@ -22,8 +22,11 @@ from parallel_mining.kernels.sorting import FEW, sort_few, sort_run
 from parallel_mining.kernels.toolchain.calling import inline
 
 N_PLANES = 32
-# Squeezing one word of a vector costs about as much as intersecting this many.
-SQUEEZE_COST = 12
+# Squeezing a frame costs about as much as this many intersections, and the work below a frame grows at least
+# with the square of its extensions. With fewer than these it is not even looked into.
+SQUEEZE_COST = 48
+FEWEST_TO_SQUEEZE = 6
+FEWEST_TO_SQUEEZE_ONE_VECTOR = 12
 
 
 @inline
@@ -154,12 +157,8 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, min_c
         sort_few(arena, child_keys, n_kept)
     else:
         sort_run(arena, child_keys, child_keys + n_kept)
-        if width > 1 and n_kept >= (SQUEEZE_FROM if width > LANES else SQUEEZE_ONE):
+        if width > 1 and n_kept >= (FEWEST_TO_SQUEEZE if width > LANES else FEWEST_TO_SQUEEZE_ONE_VECTOR):
             squeeze(arena, child)
-
-
-SQUEEZE_FROM = 6
-SQUEEZE_ONE = 16
 
 
 @inline
@@ -185,7 +184,7 @@ def squeeze(arena: Int64s, frame: Frame) -> None:
         arena[new_shifts + (n_bits >> 6)] = arena[new_shifts + (n_bits >> 6) + 1] = plane
         n_bits += popcount(arena[masks + word])
     new_width = width_for(words_for(n_bits))
-    if (width - new_width) * n_extensions * n_extensions < SQUEEZE_COST * 4 * width:
+    if (width - new_width) * n_extensions * n_extensions < SQUEEZE_COST * width:
         return
 
     arena[new_shifts + max(words_for(n_bits), 1) : new_shifts + new_width] = 0
@@ -203,4 +202,6 @@ def squeeze(arena: Int64s, frame: Frame) -> None:
             for slot in range(n_extensions):
                 bits = extract_bits(arena[rows + slot * width + word], mask)
                 arena[target + slot * new_width] |= bits << offset
-                arena[target + slot * new_width + 1] |= shift_right(shift_right(bits, 1), WORD_BITS - 1 - offset)
+                arena[target + slot * new_width + 1] |= shift_right(
+                    shift_right(bits, 1), WORD_BITS - 1 - offset
+                )

@@ -9,10 +9,17 @@ from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
 from parallel_mining.kernels.candidates import NO_NODE, Candidates
-from parallel_mining.kernels.intrinsics import LANES, WORD_BITS, broadcast, extract_bits, load, popcount, store
+from parallel_mining.kernels.intrinsics import (
+    LANES,
+    WORD_BITS,
+    broadcast,
+    extract_bits,
+    load,
+    popcount,
+    store,
+)
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS, Tiles, count_in_tile, set_row
 from parallel_mining.kernels.toolchain.calling import inline, kernel
-
 
 
 class ClassTiles(NamedTuple):
@@ -48,7 +55,10 @@ def mark_live_columns(scratch: TileScratch, owner: int, partners: Int32s) -> int
     for word in range(0, TILE_WORDS, 2 * LANES):
         in_one = in_two = next_in_one = next_in_two = broadcast(0)
         for slot in range(len(partners)):
-            vector, following = load(tile, partner_starts[slot] + word), load(tile, partner_starts[slot] + word + LANES)
+            vector, following = (
+                load(tile, partner_starts[slot] + word),
+                load(tile, partner_starts[slot] + word + LANES),
+            )
             in_one, in_two = in_one | vector, in_two | (in_one & vector)
             next_in_one, next_in_two = next_in_one | following, next_in_two | (next_in_one & following)
         store(masks, word, in_two & load(tile, starts[owner] + word))
@@ -61,7 +71,9 @@ def mark_live_columns(scratch: TileScratch, owner: int, partners: Int32s) -> int
 
 
 @inline
-def append_columns(scratch: TileScratch, n_busy: int, owner: int, n_partners: int, into: ClassTiles, filling: Filling) -> None:
+def append_columns(
+    scratch: TileScratch, n_busy: int, owner: int, n_partners: int, into: ClassTiles, filling: Filling
+) -> None:
     """Append the masked columns to the class's tiles. A word's columns stay in one word, for a simple loop."""
     (tile, _, _), masks, busy_words, partner_starts = scratch
     target, column = filling.open_tiles[owner], filling.n_columns[owner]
@@ -76,13 +88,17 @@ def append_columns(scratch: TileScratch, n_busy: int, owner: int, n_partners: in
             filling.n_taken[1] += 1
         first, offset = target + (column >> 6), column & (WORD_BITS - 1)
         for slot in range(n_partners):
-            into.words[first + slot * TILE_WORDS] |= extract_bits(tile[partner_starts[slot] + word], mask) << offset
+            into.words[first + slot * TILE_WORDS] |= (
+                extract_bits(tile[partner_starts[slot] + word], mask) << offset
+            )
         column += popcount(mask)
     filling.open_tiles[owner], filling.n_columns[owner] = target, column
 
 
 @kernel
-def split_into_classes(rows: Rows, row: int, partners: Rows, scratch: TileScratch, into: ClassTiles, filling: Filling) -> int:
+def split_into_classes(
+    rows: Rows, row: int, partners: Rows, scratch: TileScratch, into: ClassTiles, filling: Filling
+) -> int:
     """Add the rows from `row` on, while every class could still open a tile. Returns the first row left."""
     n_rows = len(rows.offsets) - 1
     while row < n_rows and filling.n_taken[0] + len(partners.items) * TILE_WORDS <= len(into.words):
@@ -100,15 +116,26 @@ def split_into_classes(rows: Rows, row: int, partners: Rows, scratch: TileScratc
 
 @kernel
 def count_in_classes(
-    tiles: ClassTiles, partners: Rows, candidates: Candidates, node_of_item: Int32s, starts: Int32s, prefixes: Int64s, weights: Int64s
+    tiles: ClassTiles,
+    partners: Rows,
+    candidates: Candidates,
+    node_of_item: Int32s,
+    starts: Int32s,
+    prefixes: Int64s,
+    weights: Int64s,
 ) -> None:
     """Add to the weights of candidates of three or more items, all of whose pairs are partners."""
     prefixes[TILE_WORDS : 2 * TILE_WORDS] = -1
     first = 0
     for owner in tiles.owners:
-        own_partners, node = partners.items[partners.offsets[owner] : partners.offsets[owner + 1]], node_of_item[owner]
+        own_partners, node = (
+            partners.items[partners.offsets[owner] : partners.offsets[owner + 1]],
+            node_of_item[owner],
+        )
         if node != NO_NODE:
             for slot in range(len(own_partners)):
                 starts[own_partners[slot]] = slot * TILE_WORDS
-            count_in_tile(tiles.words[first:], starts, candidates, node + 1, candidates.ends[node], prefixes, weights)
+            count_in_tile(
+                tiles.words[first:], starts, candidates, node + 1, candidates.ends[node], prefixes, weights
+            )
         first += len(own_partners) * TILE_WORDS

@@ -8,7 +8,6 @@ from parallel_mining.kernels.hashing import EMPTY_SLOT, MULTIPLIER, absorb, slot
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 
-
 class PrefixTable(NamedTuple):
     """The node of each first item, and that of each first pair.
 

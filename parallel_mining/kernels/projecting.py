@@ -16,8 +16,8 @@ MOST_RECENT_ROWS = 1 << 15
 NOT_EXTENSION = -1
 
 # Rough nanoseconds; only their ratios matter.
-COST_OF_LISTED_PAIR = 3.0
-COST_OF_LISTED_ENTRY = 15.0
+COST_OF_LISTED_PAIR = 1.6
+COST_OF_LISTED_ENTRY = 10.0
 COST_OF_WORD_PAIR = 1.0
 COST_OF_VECTOR_PAIR = 1.5
 COST_OF_VECTOR = 0.5
@@ -91,7 +91,9 @@ def tally_later_items(
 
 
 @inline
-def tallies_to_words(space: Workspace, frame: Frame, own: int, n_seen: int, child: Frame, min_count: int) -> None:
+def tallies_to_words(
+    space: Workspace, frame: Frame, own: int, n_seen: int, child: Frame, min_count: int
+) -> None:
     """Finish a child whose tallies are already its bit vectors, and clear them."""
     arena, _, tallies, path, seen = space
     own_count, depth = arena[frame.keys + own] >> SLOT_BITS, frame.depth + 1

@@ -30,8 +30,18 @@ def sort_few(values: Array, start: int, length: int) -> None:
     second = values[start + 1] if length > 1 else LARGEST
     third = values[start + 2] if length > 2 else LARGEST
     fourth = values[start + 3] if length > 3 else LARGEST
-    first, second, third, fourth = min(first, second), max(first, second), min(third, fourth), max(third, fourth)
-    first, third, second, fourth = min(first, third), max(first, third), min(second, fourth), max(second, fourth)
+    first, second, third, fourth = (
+        min(first, second),
+        max(first, second),
+        min(third, fourth),
+        max(third, fourth),
+    )
+    first, third, second, fourth = (
+        min(first, third),
+        max(first, third),
+        min(second, fourth),
+        max(second, fourth),
+    )
     values[start], values[start + 3] = first, fourth
     values[start + 1], values[start + 2] = min(second, third), max(second, third)
 

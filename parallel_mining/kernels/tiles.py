@@ -38,7 +38,13 @@ def set_bits(rows: Rows, tiles: Tiles, first_row: int) -> None:
 
 @inline
 def count_in_tile(
-    tile: Int64s, starts: Int32s, candidates: Candidates, node: int, stop: int, prefixes: Int64s, weights: Int64s
+    tile: Int64s,
+    starts: Int32s,
+    candidates: Candidates,
+    node: int,
+    stop: int,
+    prefixes: Int64s,
+    weights: Int64s,
 ) -> None:
     """Add to the weights of a run of subtrees. `prefixes` caches the intersection at each depth of the path."""
     (depths, items), ends, targets = candidates
@@ -62,4 +68,6 @@ def count_in_tile(
 def count_in_tiles(tiles: Tiles, candidates: Candidates, prefixes: Int64s, weights: Int64s) -> None:
     prefixes[:TILE_WORDS] = -1
     for first in range(0, len(tiles.words), tiles.tile_words):
-        count_in_tile(tiles.words[first:], tiles.starts, candidates, 0, len(candidates.ends), prefixes, weights)
+        count_in_tile(
+            tiles.words[first:], tiles.starts, candidates, 0, len(candidates.ends), prefixes, weights
+        )

@@ -3,69 +3,48 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from parallel_mining.cluster.job import Job
 from parallel_mining.counting.bit_vectors import BitCounter
 from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.class_vectors import ClassCounter, partners_in
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.direct import DirectCounter, pruned
-from parallel_mining.data.transactions import Transactions
-from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.pruning import DROPPED
+from parallel_mining.kernels.arrays import Array
 from parallel_mining.miners.dci_plan import Extent, Method, Planner, Work
-from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, report
-from parallel_mining.miners.question import LevelNote, Question
+from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
+from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.miners.search import search_classes
-from parallel_mining.patterns.result import Collector
 
 # Finding the partners takes several times the memory of the level that they are found in.
 MOST_ENTRIES_FOR_PARTNERS = 1 << 21
 
 
+def mine(problem: Problem) -> None:
+    frequent: Level | None = report_items(problem)
+    if frequent and can_grow(frequent, problem):
+        dci = Dci(problem)
+        while frequent and can_grow(frequent, problem) and dci.has_rows:
+            frequent = dci.next_level(frequent)
+
+
 class Dci:
-    """One run. Its items are the frequent ones, numbered from 0 by their rising `counts`."""
+    """The rows of one run, in the form in which they are now counted."""
 
-    def __init__(
-        self,
-        job: Job,
-        counts: Array,
-        question: Question,
-        collector: Collector,
-        plan: str | None,
-        switch_level: int | None,
-    ) -> None:
-        self._job, self._counts, self._question, self._collector = job, counts, question, collector
-        self._planner = Planner(job, counts, question.min_count, plan, switch_level)
-        self._levels = LevelCounter(job, question.min_count)
-        self._rows = DirectCounter(job, len(counts))
+    def __init__(self, problem: Problem) -> None:
+        job = problem.job
+        self._problem, self._job, self._counts = problem, job, problem.counts
+        self._planner = Planner(problem)
+        self._levels = LevelCounter(job, problem.question.min_count)
+        self._rows = DirectCounter(job, len(problem.counts))
         self._counter: Counter = self._rows
-        self.notes: list[LevelNote] = []
+        with job.journal.phase("reading"):
+            self._rows.fill(problem.transactions.read(job), lambda rows: pruned(rows, problem.new_ids, 2))
+            self._extent = Extent.of(job, self._rows)
 
-    def mine(self, transactions: Transactions) -> None:
-        items = Level.of_items(self._counts)
-        report(self._job, items, self._question, self._collector)
-        catalogue = transactions.catalogue
-        self.notes.append(LevelNote(1, "catalogue", catalogue.n_items, len(self._counts), catalogue.n_rows))
-        if not self._can_grow(items):
-            return
-        self._read(transactions)
-        frequent: Level | None = items
-        while frequent is not None and self._can_grow(frequent) and self._extent.n_rows:
-            frequent = self._next_level(frequent)
+    @property
+    def has_rows(self) -> bool:
+        return self._extent.n_rows > 0
 
-    def _can_grow(self, frequent: Level) -> bool:
-        return len(frequent) > frequent.length and frequent.length < self._question.longest
-
-    def _read(self, transactions: Transactions) -> None:
-        n_infrequent = transactions.catalogue.n_items - len(self._counts)
-        new_ids = np.arange(-n_infrequent, len(self._counts), dtype=np.int32).clip(min=DROPPED)
-        with self._job.journal.phase("reading"):
-            self._rows.fill(transactions.read(self._job), lambda rows: pruned(rows, new_ids, 2))
-            self._extent = Extent.of(self._job, self._rows)
-
-    def _next_level(self, frequent: Level) -> Level | None:
+    def next_level(self, frequent: Level) -> Level | None:
         """The next level; or None, when the search has taken over and found all the rest."""
         with self._job.journal.phase("planning"):
             work, candidates = self._survey(frequent)
@@ -83,16 +62,21 @@ class Dci:
                 if not self._planner.can_search(self._extent):
                     raise
         self._counter = self._rows
-        question = self._question._replace(shortest=max(work.length, self._question.shortest))
-        search_classes(self._job, self._rows.blocks.drain(), self._counts, question, self._collector)
-        self.notes.append(LevelNote(work.length, Method.SEARCH.value, None, None, self._extent.n_rows))
+        question = self._problem.question
+        question = question._replace(shortest=max(work.length, question.shortest))
+        search_classes(self._job, self._rows.blocks.drain(), self._counts, question, self._problem.collector)
+        self._problem.notes.append(
+            LevelNote(work.length, Method.SEARCH.value, None, None, self._extent.n_rows)
+        )
         return None
 
     def _survey(self, frequent: Level) -> tuple[Work, Iterator[Array]]:
         """The size of the next level, and its candidates."""
         n_joins = int(frequent.n_siblings_after.sum())
         n_tests = float((frequent.n_siblings_after * frequent.counts.astype(float)).sum())
-        work = Work(frequent.length + 1, len(frequent.live_items(len(self._counts))), n_joins, n_joins, n_tests)
+        work = Work(
+            frequent.length + 1, len(frequent.live_items(len(self._counts))), n_joins, n_joins, n_tests
+        )
         batch_size = self._levels.batch_size(work.length)
         candidates = frequent.extensions(batch_size)
         if work.length == 2 or self._planner.choose(self._extent, work.surviving(0)) is Method.SEARCH:
@@ -113,9 +97,8 @@ class Dci:
             level = self._levels.count_pairs(self._rows)
         else:
             level = self._levels.count(self._counter, candidates, work.length)
-        report(self._job, level, self._question, self._collector)
         n_rows = self._job.team.total(self._counter.n_rows)
-        self.notes.append(LevelNote(work.length, method.value, self._levels.n_candidates, len(level), n_rows))
+        report(self._problem, level, method.value, self._levels.n_candidates, n_rows)
         return level
 
     def _vectors(self, frequent: Level, method: Method, work: Work) -> Counter:

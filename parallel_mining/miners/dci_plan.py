@@ -16,6 +16,7 @@ from parallel_mining.counting.direct import DirectCounter
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.projecting import cost_of_bits, cost_of_lists
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
+from parallel_mining.miners.problem import Problem
 from parallel_mining.miners.search import fits_search
 
 PLANS = ("rows", "search")
@@ -56,7 +57,9 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, job: Job, rows: DirectCounter) -> "Extent":
-        n_rows, n_entries, n_pairs = zip(*job.team.gather((rows.n_rows, rows.n_entries, rows.n_pairs)), strict=True)
+        n_rows, n_entries, n_pairs = zip(
+            *job.team.gather((rows.n_rows, rows.n_entries, rows.n_pairs)), strict=True
+        )
         return cls(sum(n_rows), sum(n_entries), sum(n_pairs), max(n_rows))
 
 
@@ -71,7 +74,9 @@ class Work(NamedTuple):
     partners: Rows | None = None
 
     def surviving(self, n_candidates: int) -> "Work":
-        return self._replace(n_candidates=n_candidates, n_tests=self.n_tests * n_candidates / max(self.n_joins, 1))
+        return self._replace(
+            n_candidates=n_candidates, n_tests=self.n_tests * n_candidates / max(self.n_joins, 1)
+        )
 
 
 class Estimate(NamedTuple):
@@ -87,11 +92,16 @@ class Estimate(NamedTuple):
 class Planner:
     """All its inputs are the same on every rank, and so are its choices."""
 
-    def __init__(self, job: Job, counts: Array, min_count: int, plan: str | None, switch_level: int | None) -> None:
-        self._job, self._counts, self._min_count = job, counts, min_count
-        self._plan, self._switch_level = plan, switch_level
+    def __init__(self, problem: Problem) -> None:
+        job = problem.job
+        self._job, self._counts, self._min_count = job, problem.counts, problem.question.min_count
+        self._plan, self._switch_level = problem.settings.plan, problem.settings.switch_level
         node_sizes, threads = zip(*job.team.gather((len(job.team.node_ranks), job.threads)), strict=True)
-        self._node_memory, self._threads, self._workers = job.memory * min(node_sizes), max(threads), sum(threads)
+        self._node_memory, self._threads, self._workers = (
+            job.memory * min(node_sizes),
+            max(threads),
+            sum(threads),
+        )
         self.bits_allowance = int(job.memory * BITS_SHARE)
         self._method = Method.DIRECT
         self._spent = self._cost_of_candidate = 0.0
@@ -102,15 +112,25 @@ class Planner:
     def choose(self, extent: Extent, work: Work) -> Method:
         if work.length < (self._switch_level or 0):
             return Method.DIRECT
-        estimates = {method: estimate for method, estimate in self._estimates(extent, work).items() if self._allows(method, estimate)}
+        estimates = {
+            method: estimate
+            for method, estimate in self._estimates(extent, work).items()
+            if self._allows(method, estimate)
+        }
         if self._switch_level and len(estimates) > 1:
             estimates.pop(Method.DIRECT, None)
         repeats = LEVELS_EXPECTED if work.length > 2 else 1
         method = min(estimates, key=lambda key: estimates[key].building + repeats * estimates[key].counting)
         if not self.can_search(extent):
             return method
-        foreseen = max(self._spent + self._cost(estimates[method], work), self._least_cost_of_all_levels(extent))
-        return Method.SEARCH if self._plan == "search" or foreseen > self._cost_of_starting_search(extent) else method
+        foreseen = max(
+            self._spent + self._cost(estimates[method], work), self._least_cost_of_all_levels(extent)
+        )
+        return (
+            Method.SEARCH
+            if self._plan == "search" or foreseen > self._cost_of_starting_search(extent)
+            else method
+        )
 
     def commit(self, extent: Extent, work: Work, method: Method) -> bool:
         """Note that a level is counted this way. Returns whether that is a change."""
@@ -125,7 +145,9 @@ class Planner:
         if self._plan == "search":
             return False
         if self._switch_level:
-            return estimate.least_bytes <= max(self.bits_allowance, self._threads * LEAST_SLAB_BYTES, GROUP_BYTES)
+            return estimate.least_bytes <= max(
+                self.bits_allowance, self._threads * LEAST_SLAB_BYTES, GROUP_BYTES
+            )
         return max(estimate.n_bytes, estimate.least_bytes) <= self.bits_allowance
 
     def _estimates(self, extent: Extent, work: Work) -> dict[Method, Estimate]:
@@ -140,7 +162,8 @@ class Planner:
     def _with_bits(self, extent: Extent, work: Work) -> Estimate:
         n_tiles = max(extent.n_rows / TILE_ROWS, self._job.team.size)
         return Estimate(
-            COST_OF_SET_BIT * extent.n_entries + COST_OF_NEW_BYTE * bytes_of_tiles(work.n_live_items, extent.n_rows),
+            COST_OF_SET_BIT * extent.n_entries
+            + COST_OF_NEW_BYTE * bytes_of_tiles(work.n_live_items, extent.n_rows),
             COST_OF_TILE_CANDIDATE * n_tiles * work.n_candidates,
             bytes_of_tiles(work.n_live_items, extent.most_rows),
             self._threads * bytes_of_tiles(work.n_live_items, 1),
@@ -167,7 +190,9 @@ class Planner:
 
     def _cost_of_starting_search(self, extent: Extent) -> float:
         n_cells = extent.n_entries + extent.n_rows
-        first_frames = min(cost_of_lists(n_cells, extent.n_pairs), cost_of_bits(len(self._counts), extent.n_rows))
+        first_frames = min(
+            cost_of_lists(n_cells, extent.n_pairs), cost_of_bits(len(self._counts), extent.n_rows)
+        )
         return (COST_OF_PACKED_ENTRY * n_cells + first_frames) / self._workers
 
     def _least_cost_of_all_levels(self, extent: Extent) -> float:

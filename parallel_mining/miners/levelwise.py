@@ -15,8 +15,7 @@ from parallel_mining.counting.direct import DirectCounter
 from parallel_mining.counting.pairs import bands_of
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
-from parallel_mining.miners.question import Question
-from parallel_mining.patterns.result import Collector
+from parallel_mining.miners.problem import LevelNote, Problem
 
 # Parts of the memory budget, and what is taken however small that is.
 BATCH_SHARE = 1 / 8
@@ -83,9 +82,22 @@ class LevelCounter:
         return Level(np.concatenate(itemsets), np.concatenate(counts))
 
 
-def report(job: Job, level: Level, question: Question, collector: Collector) -> None:
-    """Hand this rank's share of a level to the result."""
-    if question.shortest <= level.length <= question.longest:
-        share = job.team.share_of(len(level))
+def report(problem: Problem, level: Level, method: str, n_candidates: int, n_rows: int) -> None:
+    """Note a finished level, and hand this rank's share of it to the result."""
+    problem.notes.append(LevelNote(level.length, method, n_candidates, len(level), n_rows))
+    if problem.question.shortest <= level.length <= problem.question.longest:
+        share = problem.job.team.share_of(len(level))
         for start in range(0, len(share), SEGMENT_ITEMSETS):
-            collector.add(level.segment(share[start : start + SEGMENT_ITEMSETS]))
+            problem.collector.add(level.segment(share[start : start + SEGMENT_ITEMSETS]))
+
+
+def report_items(problem: Problem) -> Level:
+    """The first level, which the catalogue already holds."""
+    items, catalogue = Level.of_items(problem.counts), problem.transactions.catalogue
+    report(problem, items, "catalogue", catalogue.n_items, catalogue.n_rows)
+    return items
+
+
+def can_grow(frequent: Level, problem: Problem) -> bool:
+    """An itemset one longer needs one more subset in this level than their length."""
+    return len(frequent) > frequent.length and frequent.length < problem.question.longest

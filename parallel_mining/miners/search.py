@@ -1,5 +1,6 @@
 """The search is split: the rows are shared once a node, and prefix classes are mined depth-first."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.packed_rows import index_rows, pack_rows
 from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
-from parallel_mining.miners.question import Question
+from parallel_mining.miners.problem import Question
 from parallel_mining.miners.searcher import Allowance, Searcher, Task
 from parallel_mining.patterns.result import Collector
 
@@ -139,7 +140,5 @@ def _first_tasks(counts: Array, n_workers: int) -> list[Task]:
     cuts = sorted(
         {0, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)}
     )
-    tasks = [
-        Task((), start, stop, shares[start:stop].sum()) for start, stop in zip(cuts, cuts[1:], strict=False)
-    ]
+    tasks = [Task((), start, stop, shares[start:stop].sum()) for start, stop in itertools.pairwise(cuts)]
     return sorted(tasks, key=lambda task: -task.share)

@@ -19,7 +19,7 @@ from parallel_mining.kernels.search import (
     search,
 )
 from parallel_mining.kernels.segments import Segment
-from parallel_mining.miners.question import Question
+from parallel_mining.miners.problem import Question
 from parallel_mining.patterns.result import Collector
 
 # A few milliseconds, after which the thread can be asked to split its task or to stop.
@@ -63,7 +63,10 @@ class Searcher:
         self._shared, self._counts, self._question = shared, counts, question
         self._collector, self._allowance = collector, allowance
         self._space = Workspace(
-            np.empty(0, np.int64), np.empty(0, np.int32), np.zeros(len(counts), np.int64), *np.zeros((2, len(counts) + 2), np.int32)
+            np.empty(0, np.int64),
+            np.empty(0, np.int32),
+            np.zeros(len(counts), np.int64),
+            *np.zeros((2, len(counts) + 2), np.int32),
         )
         self._stack = Stack(np.zeros(len(counts) + 2, FRAME), np.zeros(1, PLACE))
         self._frames, self._place = self._stack.frames, self._stack.place[0]

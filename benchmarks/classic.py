@@ -1,0 +1,50 @@
+"""The public data sets beside PyFIM: one thread, data loaded, kernels warm."""
+
+from statistics import geometric_mean
+
+import fim
+
+import parallel_mining as pm
+from benchmarks.cells import CLASSIC
+from benchmarks.measure import fastest, lists_of, public_data, pyfim_count, require_equal, row, table
+
+
+def main():
+    folder = public_data()
+    table("Data", "Min count", "Itemsets", "PyFIM s", "pmine s", "Ratio", "To list s", "To Arrow s", "Ratio")
+    ratios = [measure(cell, cell.text_in(folder)) for cell in CLASSIC]
+    counting, listing = map(geometric_mean, zip(*ratios, strict=True))
+    row("Geometric mean", "", "", "", "", counting, "", "", listing)
+
+
+def measure(cell, path):
+    rows, baskets = lists_of(path), pm.load(path)
+
+    def mine():
+        return pm.mine(baskets, min_count=cell.min_count, threads=1)
+
+    theirs, their_total = pyfim_count(rows, cell.min_count, repeats=5)
+    ours, our_total = fastest(lambda: len(mine()), repeats=5)
+    # PyFIM leaves out the itemsets that are made only of items in every row.
+    n_omitted = 2 ** int((baskets.catalogue.item_counts == len(baskets)).sum()) - 1
+    require_equal(our_total, their_total + n_omitted)
+    require_equal(our_total, cell.n_itemsets)
+
+    to_list = min(
+        fastest(lambda miner=miner: miner(rows, supp=-cell.min_count), repeats=1)[0]
+        for miner in (fim.eclat, fim.fpgrowth)
+    )
+    to_arrow, arrow_table = fastest(lambda: mine().to_arrow(), repeats=2)
+    require_equal(arrow_table.num_rows, our_total)
+    row(
+        cell.name,
+        cell.min_count,
+        our_total,
+        theirs,
+        ours,
+        theirs / ours,
+        to_list,
+        to_arrow,
+        to_list / to_arrow,
+    )
+    return theirs / ours, to_list / to_arrow

@@ -1,0 +1,111 @@
+"""What all benchmarks share: timing, whole processes, generated stores and Markdown tables."""
+
+import gc
+import gzip
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+BIN = Path(sys.executable).parent
+WORK = Path(os.environ.get("PMINE_BENCH_DIR", "build/bench")).resolve()
+
+
+class Process(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    stdout: str
+
+
+def public_data():
+    if "PMINE_DATA" not in os.environ:
+        raise FileNotFoundError("set PMINE_DATA to the folder of public data sets")
+    return Path(os.environ["PMINE_DATA"]).resolve()
+
+
+def fastest(work, repeats=3):
+    """The least wall time of some calls, with the garbage collector off, and what the last one returned."""
+    times = []
+    for _ in range(repeats):
+        outcome = None
+        gc.collect()
+        gc.disable()
+        started = time.perf_counter()
+        outcome = work()
+        times.append(time.perf_counter() - started)
+        gc.enable()
+    return min(times), outcome
+
+
+def run(command, repeats=1, **options):
+    """The quickest of some runs of a whole process. The peak is that of its largest descendant."""
+    runs = []
+    for _ in range(repeats):
+        # A process inherits its parent's peak, so a small go-between starts it.
+        done = subprocess.run(
+            [sys.executable, "-S", Path(__file__).with_name("stopwatch.py"), *map(str, command)],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            **options,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command} failed:\n{done.stderr}")
+        seconds, peak_bytes = done.stderr.split()[-2:]
+        runs.append(Process(float(seconds), int(peak_bytes), done.stdout))
+    return min(runs)
+
+
+def pmine(*words, ranks=1, repeats=1, **options):
+    launcher = [BIN / "mpirun", "-n", ranks] if ranks > 1 else []
+    return run([*launcher, BIN / "pmine", *words], repeats, **options)
+
+
+def generated(name, suffix=".h5", *words):
+    """Quest data, made on first use."""
+    path = WORK / ("".join(map(str, (name, *words))) + suffix)
+    if not path.exists():
+        pmine("generate", name, "-o", path, *words)
+    return path
+
+
+def lists_of(path):
+    """FIMI text as the lists of integers that PyFIM takes in quickest."""
+    numbers = {}
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
+        return [[numbers.setdefault(word, int(word)) for word in line.split()] for line in lines]
+
+
+def pyfim_count(rows, min_count, repeats=3, **options):
+    """The time of PyFIM's quicker miner when it only counts, and its number of itemsets."""
+    import fim
+
+    seconds, spectrum = min(
+        (
+            fastest(lambda miner=miner: miner(rows, supp=-min_count, report="#", **options), repeats)
+            for miner in (fim.eclat, fim.fpgrowth)
+        ),
+        key=lambda timed: timed[0],
+    )
+    return seconds, round(sum(spectrum.values()))
+
+
+def require_equal(ours, theirs):
+    if ours != theirs:
+        raise AssertionError(f"the answers differ: {ours} against {theirs}")
+
+
+def table(*headings):
+    print("", "| " + " | ".join(headings) + " |", "|---" + "|--:" * (len(headings) - 1) + "|", sep="\n")
+
+
+def row(*cells):
+    print("| " + " | ".join(map(_shown, cells)) + " |", flush=True)
+
+
+def _shown(cell):
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if cell >= 100 else f"{cell:#.3g}"
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
