@@ -10,7 +10,7 @@ from typing import Any
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.numbering import number
 from parallel_mining.data.readers import sources
-from parallel_mining.data.readers.options import DEFAULT_ENCODING, ReaderOptions
+from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.store import Store, write_store
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.data.whole_file import whole_file
@@ -23,20 +23,16 @@ def convert(
     source: Any,
     output: str | os.PathLike[str],
     *,
-    format: str | None = None,
-    sep: str | None = None,
-    encoding: str = DEFAULT_ENCODING,
     comm: Any = None,
     threads: int | None = None,
     memory: str | int | None = None,
+    **reader_options: Any,
 ) -> Transactions:
     """Write whatever `load` takes, or a list of paths one after another, to a store, and open that."""
     job = Job.start(comm, threads, memory)
     is_several = isinstance(source, list | tuple) and source and all(map(sources.is_path, source))
     with job.team.together():
-        return store_of(
-            source if is_several else [source], output, job, format=format, sep=sep, encoding=encoding
-        )
+        return store_of(source if is_several else [source], output, job, **reader_options)
 
 
 def store_of(inputs: Sequence[Any], output: str | os.PathLike[str], job: Job, **reader_options: Any) -> Store:

@@ -5,19 +5,17 @@ from typing import Any
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.baskets import Baskets
 from parallel_mining.data.readers import sources
-from parallel_mining.data.readers.options import DEFAULT_ENCODING, ReaderOptions
+from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.transactions import Transactions
 
 
 def load(
     source: Any,
     *,
-    format: str | None = None,
-    sep: str | None = None,
-    encoding: str = DEFAULT_ENCODING,
     comm: Any = None,
     threads: int | None = None,
     memory: str | int | None = None,
+    **reader_options: Any,
 ) -> Transactions:
     """Baskets from a store, from basket text, or from an iterable of iterables of labels.
 
@@ -26,7 +24,7 @@ def load(
     """
     job = Job.start(comm, threads, memory)
     with job.team.together():
-        return transactions_of(source, job, format=format, sep=sep, encoding=encoding)
+        return transactions_of(source, job, **reader_options)
 
 
 def transactions_of(source: Any, job: Job, **reader_options: Any) -> Transactions:

@@ -4,16 +4,22 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from parallel_mining.data.readers.options import DEFAULT_ENCODING, FORMS, SEPARATORS, ReaderOptions
+from parallel_mining.cli.options import whole_number
+from parallel_mining.data.readers.options import ReaderOptions
+
+PARSING: dict[Any, dict[str, Any]] = {
+    bool: {"action": "store_true"},
+    bool | None: {"action": argparse.BooleanOptionalAction},
+    int: {"type": whole_number},
+    tuple[str, ...]: {"action": "append"},
+}
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("text input")
-    group.add_argument("--format", choices=FORMS, help="the form of the text: basket is one basket a line")
-    group.add_argument(
-        "--sep", help=f"what separates items: {', '.join(SEPARATORS)} or a character (default: detected)"
-    )
-    group.add_argument("--encoding", default=DEFAULT_ENCODING, help="such as cp1252 (default: %(default)s)")
+    group = parser.add_argument_group("input other than a store")
+    for option in fields(ReaderOptions):
+        flag, default = "--" + option.name.replace("_", "-"), None if option.default == () else option.default
+        group.add_argument(flag, default=default, **PARSING.get(option.type, {}), **option.metadata)
 
 
 def reader_options(arguments: argparse.Namespace) -> dict[str, Any]:

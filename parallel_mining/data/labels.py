@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,11 @@ class Labels:
         taken = Texts(offsets, np.empty(offsets[-1], np.uint8))
         take_texts(self.texts, items.astype(np.int64), taken)
         return Labels(taken)
+
+    def to_arrow(self) -> Any:
+        import pyarrow as pa
+
+        return pa.LargeStringArray.from_buffers(len(self), *map(pa.py_buffer, self.texts))
 
     @cached_property
     def ids(self) -> dict[str, int]:

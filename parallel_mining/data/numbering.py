@@ -75,7 +75,7 @@ class Numbering:
 
 def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numbering, Iterator[FinalRows]]:
     """Read all the blocks, into scratch space if need be. Their final rows then follow in order."""
-    census = _Census()
+    census = _Census(name, job)
     unnumbered: Spool[_PackedRows] = Spool(int(job.memory * UNNUMBERED_SHARE))
     first_rows = []
     for block in blocks:
@@ -83,7 +83,6 @@ def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numberi
             raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} baskets")
         first_rows.append(census.n_rows)
         unnumbered.append(census.take(block))
-        _require_room(name, census.labels, job)
     numbering = Numbering(census.n_rows, census.counts[: len(census.labels)], census.labels)
 
     def finish(placed: tuple[_PackedRows, int]) -> FinalRows:
@@ -93,46 +92,60 @@ def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numberi
     return numbering, job.map(finish, zip(unnumbered.drain(), first_rows, strict=True))
 
 
-def _require_room(name: str, labels: Labels, job: Job) -> None:
-    if len(labels) > MOST_ITEMS:
-        raise InputError(f"{name} has more than the limit of {MOST_ITEMS:,} distinct items")
-    needed = BYTES_PER_LABEL * len(labels) + COPIES_OF_LABELS * len(labels.texts.utf8)
-    if needed > job.memory * (1 - 2 * UNNUMBERED_SHARE) + LABELS_ON_ANY_BUDGET:
-        raise LimitError(
-            f"{name} has {len(labels):,} distinct items or more, whose labels do not fit in "
-            f"--memory {format_size(job.memory)}; raise it"
-        )
+class Glossary:
+    """Numbers labels as they come."""
 
-
-class _Census:
-    """Numbers labels as they come, and counts the rows that hold each."""
-
-    def __init__(self) -> None:
-        self.n_rows = 0
-        self.counts = np.empty(0, np.int64)
-        self._last_row_of = np.empty(0, np.int32)
+    def __init__(self, name: str, job: Job) -> None:
+        self._name, self._memory = name, job.memory
         self._vocabulary = Vocabulary.with_room(0, 0)
 
     @property
     def labels(self) -> Labels:
         return Labels(self._vocabulary.known)
 
-    def take(self, block: LabelledRows) -> _PackedRows:
-        ids = np.empty(len(block.labels.offsets) - 1, np.int32)
-        self._make_room(len(ids), len(block.labels.utf8))
-        intern_all(self._vocabulary, block.labels, ids)
-        translate_and_count(block.rows, ids, self.n_rows, self._last_row_of, self.counts)
-        self.n_rows += block.rows.n_rows
-        narrowest = np.min_scalar_type(len(self.labels))
-        entries = block.rows.items[: block.rows.offsets[-1]]
-        return _PackedRows(block.rows.lengths.astype(narrowest), entries.astype(narrowest))
+    def ids_of(self, labels: Texts) -> Array:
+        """`NO_ITEM` for an empty label."""
+        ids = np.empty(len(labels.offsets) - 1, np.int32)
+        self._make_room(len(ids), len(labels.utf8))
+        intern_all(self._vocabulary, labels, ids)
+        self._require_room()
+        return ids
 
     def _make_room(self, more_labels: int, more_bytes: int) -> None:
-        known = self.labels
+        known, room = self.labels, self._vocabulary.texts
         n_labels, n_bytes = len(known) + more_labels, len(known.texts.utf8) + more_bytes
-        if n_labels <= len(self.counts) and n_bytes <= len(self._vocabulary.texts.utf8):
-            return
-        self._vocabulary = Vocabulary.with_room(2 * n_labels, 2 * n_bytes)
-        intern_all(self._vocabulary, known.texts, np.empty(len(known), np.int32))
-        self.counts = np.pad(self.counts[: len(known)], (0, 2 * n_labels - len(known)))
-        self._last_row_of = np.full(2 * n_labels, -1, np.int32)
+        if n_labels >= len(room.offsets) or n_bytes > len(room.utf8):
+            self._vocabulary = Vocabulary.with_room(2 * n_labels, 2 * n_bytes)
+            intern_all(self._vocabulary, known.texts, np.empty(len(known), np.int32))
+
+    def _require_room(self) -> None:
+        labels = self.labels
+        if len(labels) > MOST_ITEMS:
+            raise InputError(f"{self._name} has more than the limit of {MOST_ITEMS:,} distinct items")
+        needed = BYTES_PER_LABEL * len(labels) + COPIES_OF_LABELS * len(labels.texts.utf8)
+        if needed > self._memory * (1 - 2 * UNNUMBERED_SHARE) + LABELS_ON_ANY_BUDGET:
+            raise LimitError(
+                f"{self._name} has {len(labels):,} distinct items or more, whose labels do not fit in "
+                f"--memory {format_size(self._memory)}; raise it"
+            )
+
+
+class _Census(Glossary):
+    """Also counts the rows that hold each label."""
+
+    def __init__(self, name: str, job: Job) -> None:
+        super().__init__(name, job)
+        self.n_rows = 0
+        self.counts = np.empty(0, np.int64)
+        self._last_row_of = np.empty(0, np.int32)
+
+    def take(self, block: LabelledRows) -> _PackedRows:
+        ids = self.ids_of(block.labels)
+        if (n_labels := len(self.labels)) > len(self.counts):
+            self.counts = np.pad(self.counts, (0, 2 * n_labels - len(self.counts)))
+            self._last_row_of = np.full(2 * n_labels, -1, np.int32)
+        translate_and_count(block.rows, ids, self.n_rows, self._last_row_of, self.counts)
+        self.n_rows += block.rows.n_rows
+        narrowest = np.min_scalar_type(n_labels)
+        entries = block.rows.items[: block.rows.offsets[-1]]
+        return _PackedRows(block.rows.lengths.astype(narrowest), entries.astype(narrowest))

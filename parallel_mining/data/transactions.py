@@ -3,9 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.labels import Labels
+from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array, Rows
 
 # Counts and item ids are 32-bit inside kernels.
@@ -47,6 +51,18 @@ class Transactions(ABC):
 
     def __repr__(self) -> str:
         return f"<Transactions {self.name}: {len(self):,} baskets, {self.catalogue.n_items:,} items>"
+
+    def ids_of(self, rows: Any) -> Any:
+        """An Arrow array of these baskets' ids: text, or the row numbers, from 0, if the input had no ids.
+
+        Not collective. Unless the baskets are in a store, only rank 0 has their ids.
+        """
+        import pyarrow as pa
+
+        rows = np.ascontiguousarray(rows, np.int64)
+        if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):
+            raise InputError(f"the baskets of {self.name} are numbered from 0 to {len(self) - 1:,}")
+        return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
 
     def read(self, job: Job) -> Iterator[Rows]:
         """The partition, recorded in the journal as one pass."""

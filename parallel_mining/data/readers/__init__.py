@@ -1,1 +1,1 @@
-"""Readers of `LabelledRows`. A container (`lines`) feeds a form (`basket_text`); `sources` picks."""
+"""Readers of `LabelledRows`. A container gives text or a `Sheet`, a form makes baskets of it; `sources` picks."""

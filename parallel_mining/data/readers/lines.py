@@ -3,16 +3,17 @@
 import codecs
 import gzip
 import io
+import itertools
 import os
 import re
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from parallel_mining.cluster.journal import Journal
+from parallel_mining.data.readers.reading import Reading
 from parallel_mining.errors import InputError
 
 CHUNK_BYTES = 1 << 19
@@ -20,6 +21,10 @@ LONGEST_LINE = 8 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"
 # Some exports leave one zero byte between lines. Any other is a sign of damage, or of UTF-16.
 STRAY_ZERO = re.compile(rb"^\0(?!\0)", re.MULTILINE)
+# Excel's way of naming the separator, on a line of its own.
+SEPARATOR_LINE = re.compile(rb"sep=([,;|\t])\n")
+SAMPLE_BYTES = 1 << 17
+STANDARD_INPUT = "-"
 
 
 class Lines(NamedTuple):
@@ -28,6 +33,48 @@ class Lines(NamedTuple):
     utf8: bytes
     first_line: int
     n_lines: int
+
+    def line_at(self, position: int) -> int:
+        return self.first_line + self.utf8.count(b"\n", 0, position)
+
+
+class Text:
+    """Lines whose start can be looked at before they are read, as a pipe can be read only once."""
+
+    def __init__(
+        self, name: str, chunks: Iterator[Lines], reading: Reading, separator: str | None = None
+    ) -> None:
+        self.name, self.suffix = name, suffix_of(name)
+        self.separator = separator or reading.options.separator
+        self._chunks = chunks
+        self.start, self.first_line = "", 1
+        self.drop(reading.options.skip)
+        reading.skip(reading.options.skip, "by --skip")
+        if named := SEPARATOR_LINE.match(self.start[:8].encode()):
+            self.separator = self.separator or named[1].decode()
+            self.drop(1)
+
+    def __iter__(self) -> Iterator[Lines]:
+        return self._chunks
+
+    def drop(self, n_lines: int) -> None:
+        """Go on from a later line."""
+        self.first_line += n_lines
+        ahead: list[Lines] = []
+        for utf8, first_line, n_held in self._chunks:
+            if (n_dropped := max(self.first_line - first_line, 0)) < n_held:
+                ahead.append(
+                    Lines(utf8.split(b"\n", n_dropped)[-1], first_line + n_dropped, n_held - n_dropped)
+                )
+            if sum(len(lines.utf8) for lines in ahead) > SAMPLE_BYTES:
+                break
+        self._chunks = itertools.chain(ahead, self._chunks)
+        utf8 = b"".join(lines.utf8 for lines in ahead)
+        self.start = utf8[: utf8.find(b"\n", SAMPLE_BYTES) + 1 or None].decode()
+
+
+def suffix_of(path: str) -> str:
+    return path.lower().removesuffix(".gz").rpartition(".")[2]
 
 
 def read_lines(path: str, encoding: str, journal: Journal) -> Iterator[Lines]:
@@ -57,7 +104,7 @@ def read_lines(path: str, encoding: str, journal: Journal) -> Iterator[Lines]:
 def _contents(path: str, journal: Journal) -> Iterator[bytes]:
     """The unpacked bytes in pieces, of which the last is empty. The file may be a pipe."""
     try:
-        with Path(path).open("rb") as file:
+        with open(0 if path == STANDARD_INPUT else path, "rb", closefd=path != STANDARD_INPUT) as file:
             size = os.fstat(file.fileno()).st_size if file.seekable() else 0
             unpacked = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_SIGNATURE) else file
             while data := unpacked.read(CHUNK_BYTES):

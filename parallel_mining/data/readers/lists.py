@@ -50,15 +50,15 @@ def _encode(entries: list[Any], ends: list[int]) -> LabelledRows:
     positions: dict[Any, int] = defaultdict(itertools.count().__next__)
     try:
         types = set(map(type, entries))
-        keys = entries if len(types) == 1 or types <= PLAIN_TYPES else map(_text_of, entries)
+        keys = entries if len(types) == 1 or types <= PLAIN_TYPES else map(text_of_label, entries)
         items = np.fromiter(map(positions.__getitem__, keys), np.int32, len(entries))
-        labels = Labels.of(map(_text_of, positions))
+        labels = Labels.of(map(text_of_label, positions))
     except (TypeError, UnicodeError) as error:
         raise InputError(f"an item cannot be a label ({error}); give baskets such as {EXAMPLE}") from error
     return LabelledRows(Rows(np.array(ends, np.int64), items), labels.texts)
 
 
-def _text_of(label: Any) -> str:
+def text_of_label(label: Any) -> str:
     """Empty for a missing value. Whole floats read as integers, which NaN padding turns into floats."""
     hash(label)
     if isinstance(label, bytes):

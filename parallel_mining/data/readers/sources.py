@@ -13,6 +13,7 @@ from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import LabelledRows
 from parallel_mining.data.readers.basket_text import read_basket_text
+from parallel_mining.data.readers.containers import is_path as is_path
 from parallel_mining.data.readers.lists import read_lists
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.transactions import Transactions
@@ -21,10 +22,6 @@ from parallel_mining.kernels.arrays import Rows
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 HDF5_SUFFIXES = (".h5", ".hdf5")
-
-
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def name_of_source(source: Any) -> str:

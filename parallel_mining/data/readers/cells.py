@@ -1,0 +1,99 @@
+"""Arrow columns of any type as labels or as numbers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from parallel_mining.errors import InputError
+from parallel_mining.kernels.arrays import Array, Texts
+
+TEXT = pa.large_string()
+# The byte-order mark, which joined files have in their midst, and all that Python counts as space.
+PADDING = "\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
+NO_NUMBER = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
+# A comma before exactly three digits could also set off thousands, unless a point follows or a zero leads.
+DECIMAL_COMMA = r"^([-+]?(?:\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+))$"
+THOUSANDS = r"^[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$"
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+class Encoded(NamedTuple):
+    """A column as positions among trimmed texts, which may repeat. A missing value is the empty text."""
+
+    codes: Array
+    values: Any
+
+
+def encoded(column: Any) -> Encoded:
+    if not pa.types.is_dictionary(column.type):
+        column = (
+            column if is_text(column) or pa.types.is_integer(column.type) else text_of(column)
+        ).dictionary_encode()
+    codes, values = column.indices.cast(pa.int32()), text_of(column.dictionary)
+    if codes.null_count:
+        codes, values = codes.fill_null(len(values)), pa.concat_arrays([values, pa.array([""], TEXT)])
+    return Encoded(codes.to_numpy(), values)
+
+
+def text_of(column: Any) -> Any:
+    """Trimmed, and empty where missing. Whole floats read as integers, which NaN padding turns into floats."""
+    try:
+        text = column.cast(TEXT)
+    except pa.ArrowException as error:
+        raise InputError(f"a column of {column.type} cannot be read as labels ({error})") from error
+    if pa.types.is_floating(column.type):
+        numbers = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**63)
+        wholes = pa.array(np.where(is_whole, numbers, 0).astype(np.int64), mask=np.isnan(numbers)).cast(TEXT)
+        text = pc.if_else(is_whole | np.isnan(numbers), wholes, text)
+    elif pa.types.is_boolean(column.type):
+        text = pc.utf8_capitalize(text)
+    elif pa.types.is_timestamp(column.type):
+        text = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
+    return pc.utf8_trim(text.fill_null("") if text.null_count else text, PADDING)
+
+
+def numbers_of(text: Any) -> tuple[Array, Any]:
+    """The number that each text spells, or NaN; and the texts that are neither a number nor a blank."""
+    if pc.any(pc.match_substring(text, ",")).as_py():
+        text = pc.if_else(matches(text, THOUSANDS), pc.replace_substring(text, ",", ""), text)
+        text = pc.if_else(matches(text, DECIMAL_COMMA), pc.replace_substring(text, ",", "."), text)
+    is_number = matches(text, NUMBER)
+    numbers = np.full(len(text), np.nan)
+    numbers[is_number] = text.filter(is_number).cast(pa.float64()).to_numpy()
+    others = text.filter(~is_number)
+    return numbers, others.filter(~among(others, NO_NUMBER))
+
+
+def matches(text: Any, pattern: str) -> Array:
+    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def among(text: Any, words: list[str]) -> Array:
+    """Whether each text is one of these lower-case words, in any case."""
+    return pc.is_in(pc.utf8_lower(text), pa.array(words, TEXT)).to_numpy(zero_copy_only=False)
+
+
+def is_filled(text: Any) -> Array:
+    return np.diff(texts_of(text).offsets) > 0
+
+
+def is_text(column: Any) -> bool:
+    return column.type in (pa.string(), TEXT)
+
+
+def is_numeric(kind: Any) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def is_list(kind: Any) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def texts_of(text: Any) -> Texts:
+    """The buffers of an array of `TEXT`, as kernels take them."""
+    _, offsets, utf8 = text.buffers()
+    offsets = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    return Texts(offsets - offsets[0], np.frombuffer(utf8 or b"", np.uint8)[offsets[0] : offsets[-1]])

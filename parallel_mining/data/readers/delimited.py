@@ -1,0 +1,125 @@
+"""Delimited text as a sheet. Arrow parses it, a chunk on each thread."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from parallel_mining.data.readers.cells import TEXT
+from parallel_mining.data.readers.headers import layout_of
+from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text
+from parallel_mining.data.readers.options import name_of
+from parallel_mining.data.readers.reading import Reading, counted, shown
+from parallel_mining.data.readers.separators import SPACE
+from parallel_mining.data.readers.sheets import Sheet, distinct_names
+from parallel_mining.errors import InputError
+from parallel_mining.kernels.records import NO_STRAY, whole_records
+
+SURPLUS_SPACE = re.compile(rb'("[^"\n]*")|^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+', re.MULTILINE)
+
+
+def delimited_sheet(text: Text, reading: Reading) -> Sheet:
+    separator, titles, header, width = layout_of(text, reading.options)
+    names = [*(header.cells if header else []), *[""] * width][:width]
+    header_line = text.start.split("\n")[header.start].encode() + b"\n" if header else b""
+    if titles:
+        reading.skip(len(titles), f"of title ({shown(' '.join(titles[0].cells).strip())})")
+    text.drop(header.stop if header else titles[-1].stop if titles else 0)
+
+    def chunks() -> Iterator[Lines]:
+        for utf8, first_line, n_lines in text:
+            # Files that were joined end to end repeat their header.
+            if header_line and header_line in utf8:
+                utf8, n_headers = re.subn(b"(?m)^(?:\xef\xbb\xbf)?" + re.escape(header_line), b"\n", utf8)
+                reading.skip(n_headers, "repeating the header")
+            if separator == SPACE:
+                utf8 = SURPLUS_SPACE.sub(rb"\1", utf8).replace(b"\t", b" ")
+            yield Lines(utf8, first_line, n_lines)
+
+    parser = Parser(text.name, separator, width, reading)
+    return Sheet(
+        text.name, distinct_names(names), lambda columns: parser.parse(chunks(), columns), is_typed=False
+    )
+
+
+class Parser:
+    def __init__(self, name: str, separator: str, width: int, reading: Reading) -> None:
+        self._name, self._separator, self._reading = name, separator, reading
+        self._names = list(map(str, range(width)))
+
+    def parse(self, chunks: Iterable[Lines], columns: list[int]) -> Iterator[list[Any]]:
+        chosen = [self._names[column] for column in columns]
+        conversion = csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(chosen, TEXT), include_columns=chosen
+        )
+        return self._reading.job.map(
+            lambda lines: self._parse(lines, conversion), self._whole_records(chunks)
+        )
+
+    def _whole_records(self, chunks: Iterable[Lines]) -> Iterator[Lines]:
+        """The chunks, cut again so that none ends within quotes."""
+        rest = Lines(b"", 0, 0)
+        for lines in chunks:
+            if rest.utf8:
+                lines = Lines(rest.utf8 + lines.utf8, rest.first_line, rest.n_lines + lines.n_lines)
+            elif b'"' not in lines.utf8:
+                yield lines
+                continue
+            text = np.frombuffer(lines.utf8, np.uint8).copy()
+            end, stray = whole_records(text, ord(self._separator))
+            if stray != NO_STRAY:
+                raise self._open_quote(lines.line_at(stray))
+            n_left = lines.utf8.count(b"\n", end)
+            rest = Lines(lines.utf8[end:], lines.first_line + lines.n_lines - n_left, n_left)
+            if len(rest.utf8) > LONGEST_LINE:
+                break
+            if end:
+                yield Lines(text[:end].tobytes(), lines.first_line, lines.n_lines - n_left)
+        if rest.utf8:
+            raise self._open_quote(rest.first_line)
+
+    def _parse(self, lines: Lines, conversion: Any) -> list[Any]:
+        misfits = []
+
+        def skip_if_blank(row: Any) -> str:
+            if row.text.replace(self._separator, "").replace('"', "").strip():
+                misfits.append(row)
+                return "error"
+            return "skip"
+
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(lines.utf8),
+                csv.ReadOptions(use_threads=False, block_size=len(lines.utf8) + 1, column_names=self._names),
+                csv.ParseOptions(
+                    delimiter=self._separator, newlines_in_values=True, invalid_row_handler=skip_if_blank
+                ),
+                conversion,
+            )
+        except pa.ArrowInvalid as error:
+            if not misfits:
+                raise InputError(f"{self._name}, from line {lines.first_line}: {error}") from error
+            raise self._misfit(lines, misfits[0]) from error
+        return [column.combine_chunks() for column in table.columns]
+
+    def _misfit(self, lines: Lines, row: Any) -> InputError:
+        line = lines.line_at(max((b"\n" + lines.utf8).find(f"\n{row.text}\n".encode()), 0))
+        is_long = row.actual_columns > row.expected_columns
+        remedy = (
+            f"put quotes around a cell that holds a {name_of(self._separator)}"
+            if is_long
+            else "complete or remove it"
+        )
+        return InputError(
+            f"{self._name}, line {line}: {shown(row.text)} has {counted(row.actual_columns, 'cell')}, but there "
+            f"are {counted(row.expected_columns, 'column')}; {remedy}"
+        )
+
+    def _open_quote(self, line: int) -> InputError:
+        return InputError(
+            f"{self._name}, line {line}: a quote opens a cell and does not close at its end; "
+            "close it, or double each quote within the cell"
+        )

@@ -1,0 +1,93 @@
+"""Typed columns as sheets: Parquet files, and the frames of pandas, Polars, Arrow and NumPy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from parallel_mining.data.readers.lists import text_of_label
+from parallel_mining.data.readers.reading import Reading
+from parallel_mining.data.readers.sheets import Sheet, distinct_names
+from parallel_mining.errors import InputError
+
+BATCH_CELLS = 1 << 20
+MOST_BATCH_ROWS, FEWEST_BATCH_ROWS = 1 << 16, 1 << 11
+BUFFER_BYTES = 1 << 16
+NAME = "the frame"
+
+
+def parquet_sheet(path: str, reading: Reading) -> Sheet:
+    import pyarrow.parquet as pq
+
+    def damaged(error: Exception) -> InputError:
+        return InputError(f"{path} is damaged or not a Parquet file: {' '.join(str(error).split())}")
+
+    try:
+        file = pq.ParquetFile(
+            pa.OSFile(path), buffer_size=BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+        )
+    except (OSError, pa.ArrowException) as error:
+        raise damaged(error) from error
+    # pandas saves an index without a name as a column.
+    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+
+    def read(columns: list[int]) -> Iterator[list[Any]]:
+        chosen, n_read = [names[column] for column in columns], 0
+        try:
+            for batch in file.iter_batches(_batch_rows(columns), columns=chosen, use_threads=False):
+                n_read += len(batch)
+                reading.job.journal.show(f"reading {path}", n_read / file.metadata.num_rows)
+                yield batch.select(chosen).columns
+        except (OSError, pa.ArrowException) as error:
+            raise damaged(error) from error
+
+    return Sheet(path, distinct_names(names), read)
+
+
+def frame_sheet(frame: Any, reading: Reading) -> Sheet:
+    if isinstance(frame, np.ndarray):
+        return _sliced(list(range(frame.shape[1])), list(np.asarray(frame).T))
+    if hasattr(frame, "iloc"):
+        # An index is no data, but it may be what --id names.
+        levels = [name for name in frame.index.names if str(name) in reading.options.id and name not in frame]
+        frame = frame.reset_index(levels) if levels else frame
+        return _sliced(list(frame.columns), [column.array for _, column in frame.items()])
+    stream = pa.RecordBatchReader.from_stream(frame.collect() if hasattr(frame, "collect") else frame)
+
+    def read(columns: list[int]) -> Iterator[list[Any]]:
+        step = _batch_rows(columns)
+        for batch in stream:
+            for start in range(0, len(batch), step):
+                yield batch.select(columns).slice(start, step).columns
+
+    return Sheet(NAME, distinct_names(stream.schema.names), read)
+
+
+def _sliced(names: list[Any], arrays: list[Any]) -> Sheet:
+    def read(columns: list[int]) -> Iterator[list[Any]]:
+        step = _batch_rows(columns)
+        for start in range(0, len(arrays[0]), step):
+            yield [_as_arrow(arrays[column][start : start + step]) for column in columns]
+
+    return Sheet(NAME, distinct_names(names), read)
+
+
+def _as_arrow(values: Any) -> Any:
+    values = values.to_dense() if hasattr(values, "to_dense") else values
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        # Objects of mixed types, as where a spreadsheet's codes are partly numbers.
+        array = pa.array(map(_spelled, values))
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _spelled(value: Any) -> str | list[str] | None:
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return list(map(text_of_label, value))
+    return text_of_label(value) or None
+
+
+def _batch_rows(columns: list[int]) -> int:
+    return min(max(BATCH_CELLS // len(columns), FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
