@@ -1,7 +1,7 @@
 """The search is split: the rows are shared once a node, and prefix classes are mined depth-first."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -51,21 +51,26 @@ def search_classes(
     job: Job, blocks: Iterable[Rows], counts: Array, question: Question, collector: Collector
 ) -> None:
     """Find the itemsets in all ranks' blocks, whose items have at most these rising counts."""
-    allowance = _allowance(job)
+    allowance = thread_allowance(job)
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
             shared = sharing.enter_context(_shared(job, list(pack(blocks)), len(counts), allowance))
-        with job.journal.phase("searching"):
-            searchers = [Searcher(shared, counts, question, collector, allowance) for _ in range(job.threads)]
+        searchers = [Searcher(shared, counts, question, collector, allowance) for _ in range(job.threads)]
+        visit_classes(job, searchers, counts, collector)
 
-            def watch(statuses: list[tuple[float, int]]) -> None:
-                n_itemsets = sum(n_found for _, n_found in statuses)
-                collector.check_limit(n_itemsets)
-                job.journal.show(f"searching: {n_itemsets:,} itemsets", sum(share for share, _ in statuses))
 
-            work_through(job.team, _first_tasks(counts, job.team.total(job.threads)), searchers, watch)
-            for searcher in searchers:
-                searcher.flush()
+def visit_classes(job: Job, searchers: Sequence[Searcher], counts: Array, collector: Collector) -> None:
+    """Let all ranks' searchers take the classes from the queue."""
+
+    def watch(statuses: list[tuple[float, int]]) -> None:
+        n_itemsets = sum(n_found for _, n_found in statuses)
+        collector.check_limit(n_itemsets)
+        job.journal.show(f"searching: {n_itemsets:,} itemsets", sum(share for share, _ in statuses))
+
+    with job.journal.phase("searching"):
+        work_through(job.team, _first_tasks(counts, job.team.total(job.threads)), searchers, watch)
+        for searcher in searchers:
+            searcher.flush()
 
 
 def pack(blocks: Iterable[Rows]) -> Iterator[Part]:
@@ -84,7 +89,7 @@ def pack(blocks: Iterable[Rows]) -> Iterator[Part]:
         yield Part(cells[: n_cells + 1], n_rows, n_pairs)
 
 
-def _allowance(job: Job) -> Allowance:
+def thread_allowance(job: Job) -> Allowance:
     # The same on every rank, since it decides the form of the root and with it the meaning of a task.
     threads = max(job.team.gather(job.threads))
     segment_bytes = int(job.memory * OPEN_SEGMENTS_SHARE / threads)
@@ -105,21 +110,33 @@ def _shared(job: Job, parts: list[Part], n_items: int, allowance: Allowance) -> 
     bits_fit = n_items * n_rows // 8 < allowance.arena_bytes // 8
     as_bits = bits_fit and cost_of_bits(n_items, n_rows) < cost_of_lists(n_cells, n_pairs)
     indexes = [] if as_bits else list(job.map(lambda part: _index(part, n_items), parts))
+    cells = [part.cells for part in parts]
+    parts.clear()
+    with shared_parts(job, cells, indexes, n_items) as shared:
+        yield shared
+
+
+@contextmanager
+def shared_parts(
+    job: Job, cells: list[Array], indexes: list[tuple[Array, Array]], n_items: int
+) -> Iterator[SharedRows]:
+    """All ranks' parts, with the firsts and occurrences of all or of none. The two lists are emptied."""
+    team = job.team
+    own_sizes = [(len(part), len(index[1])) for part, index in zip(cells, indexes, strict=False)]
+    everyones = team.gather(own_sizes)
+    sizes = np.array([size for ranks_sizes in everyones for size in ranks_sizes], np.int64).reshape(-1, 2)
+    part_starts, first_occurrences = (sizes.cumsum(axis=0) - sizes).T.copy()
+    own_first_part = sum(map(len, everyones[: team.rank]))
+    for (firsts, _), before in zip(indexes, first_occurrences[own_first_part:], strict=False):
+        firsts += before
     with (
-        team.concatenated([part.cells for part in parts], np.int32) as cells,
+        team.concatenated(cells, np.int32) as all_cells,
         team.concatenated([occurrences for _, occurrences in indexes], np.int32) as occurrences,
+        team.concatenated([firsts for firsts, _ in indexes], np.int64) as firsts,
     ):
-        n_occurrences = sizes[:, 0] - sizes[:, 1] - 1
-        own_first_part = sum(map(len, everyones[: team.rank]))
-        for (firsts, _), before in zip(
-            indexes, (n_occurrences.cumsum() - n_occurrences)[own_first_part:], strict=False
-        ):
-            firsts += before
-        with team.concatenated([firsts for firsts, _ in indexes], np.int64) as firsts:
-            parts.clear()
-            indexes.clear()
-            part_starts = (sizes[:, 0].cumsum() - sizes[:, 0])[: 0 if as_bits else None]
-            yield SharedRows(cells, occurrences, firsts.reshape(-1, n_items + 1), part_starts)
+        cells.clear()
+        indexes.clear()
+        yield SharedRows(all_cells, occurrences, firsts.reshape(-1, n_items + 1), part_starts)
 
 
 def _index(part: Part, n_items: int) -> tuple[Array, Array]:

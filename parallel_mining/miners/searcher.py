@@ -52,6 +52,8 @@ class Allowance(NamedTuple):
 
 
 class Searcher:
+    other_way = "--plan rows"
+
     def __init__(
         self,
         shared: SharedRows,
@@ -76,9 +78,7 @@ class Searcher:
 
     def start(self, task: Task) -> None:
         if not len(self._space.arena):
-            while (needed := open_root(self._space, self._shared, self._counts, self._frames)) > len(
-                self._space.arena
-            ):
+            while (needed := self._open_root()) > len(self._space.arena):
                 self._grow_arena(needed)
         self._place["level"], self._share = 0, task.share
         for level, position in enumerate(task.route):
@@ -119,10 +119,14 @@ class Searcher:
         segment = Segment(Tree(depths[:n_nodes], items[:n_nodes]), counts[:n_nodes], *lengths)
         self._n_itemsets += self._collector.add(segment)
 
+    def _open_root(self) -> int:
+        return open_root(self._space, self._shared, self._counts, self._frames)
+
+    def _visit(self, effort: int) -> int:
+        return search(self._space, self._shared, self._stack, self._found, self._question.min_count, effort)
+
     def _search(self, effort: int) -> int:
-        outcome = search(
-            self._space, self._shared, self._stack, self._found, self._question.min_count, effort
-        )
+        outcome = self._visit(effort)
         if outcome == ARENA_FULL:
             self._grow_arena(int(self._place["arena_needed"]))
         elif outcome == SEGMENT_FULL:
@@ -151,7 +155,7 @@ class Searcher:
         if n_words > most_words:
             enough = format_size(2 * 8 * n_words * self._allowance.budget_per_arena_byte)
             raise LimitError(
-                f"the search needs more memory; try --memory {enough}, fewer --threads, or --plan rows"
+                f"the search needs more memory; try --memory {enough}, fewer --threads, or {self.other_way}"
             )
         arena = aligned_words(min(max(4 * n_words, FIRST_ARENA_WORDS), most_words))
         in_use = self._frames[self._place["level"]]["end"] if len(self._space.arena) else 0
