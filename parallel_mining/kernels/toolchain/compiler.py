@@ -1,7 +1,9 @@
 """A program that compiles one kernel module with numba and writes the object file to standard output."""
 
 import ctypes
+import gc
 import importlib
+import os
 import sys
 from typing import Any, get_args, get_origin
 
@@ -77,4 +79,8 @@ def compile_module(name: str) -> bytes:
 
 
 if __name__ == "__main__":
+    # numba leaves much garbage, and this process is too short-lived to gain from collecting any of it.
+    gc.disable()
     sys.stdout.buffer.write(compile_module(sys.argv[1]))
+    sys.stdout.flush()
+    os._exit(0)
