@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from parallel_mining.api.itemsets import Itemsets
 from parallel_mining.api.load import transactions_of
 from parallel_mining.api.mining_options import MiningOptions
@@ -11,9 +9,10 @@ from parallel_mining.api.thresholds import Share
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.errors import InputError
-from parallel_mining.miners.algorithms import solve
-from parallel_mining.miners.problem import LevelNote, Problem
-from parallel_mining.patterns.result import Collector, Result
+from parallel_mining.miners.inquiry import Inquiry
+from parallel_mining.miners.problem import LevelNote
+from parallel_mining.miners.top_k import top_count
+from parallel_mining.patterns.result import Result
 from parallel_mining.patterns.totals import totals_by_length
 
 # Past this many, the totals by length are themselves a large computation on very long numbers.
@@ -25,8 +24,11 @@ def mine(
     min_support: Share | None = None,
     *,
     min_count: int | None = None,
+    top_k: int | None = None,
     min_length: int | None = None,
     max_length: int | None = None,
+    include: Any = None,
+    exclude: Any = None,
     algorithm: str = "auto",
     plan: str | None = None,
     switch_level: int | None = None,
@@ -41,10 +43,13 @@ def mine(
 
     Args:
         data: What `load` returns or accepts; `reader_options` go to it.
-        min_support: The least share of the baskets, such as 0.01 or "1%". Give this or `min_count`.
+        min_support: The least share of the baskets, such as 0.01 or "1%". Give this, `min_count` or `top_k`.
         min_count: The least number of baskets.
+        top_k: How many of the commonest itemsets to find. Those that tie with the last are kept too.
         min_length: The fewest items in an itemset.
         max_length: The most; there is no limit by default.
+        include: An item, or several, that every itemset must hold.
+        exclude: An item, or several, that none may hold.
         algorithm: "auto" or "dci".
         plan: Forces DCI's way of intersecting: "rows" stay split, or the "search" is split.
         switch_level: Forces the level at which DCI stops counting directly.
@@ -70,35 +75,42 @@ def mine_result(
         transactions = transactions_of(data, job, **reader_options)
     catalogue = transactions.catalogue
     question = options.question(catalogue.n_rows)
-    if len(set(job.team.gather((catalogue.fingerprint, question, options.algorithm, options.settings)))) > 1:
+    parameters = _parameters(transactions, options)
+    asked = (parameters | {"input": None}, options.settings)
+    if any(other != asked for other in job.team.gather(asked)):
         raise InputError("the ranks were given different data or options; each must pass the same")
 
-    frequent = np.arange(np.searchsorted(catalogue.item_counts, question.min_count), catalogue.n_items)
-    collector = Collector(
-        job,
-        catalogue.labels.take(frequent),
+    include = [catalogue.labels.id_of(label, "--include") for label in options.include]
+    exclude = [catalogue.labels.id_of(label, "--exclude") for label in options.exclude]
+    inquiry = Inquiry(job, transactions, include, exclude)
+    if options.top_k:
+        parameters["min_count"] = top_count(inquiry, question, options.top_k)
+        question = question._replace(min_count=parameters["min_count"])
+    collector, parameters["algorithm"], notes = inquiry.answer(
+        question,
+        options.algorithm,
+        options.settings,
         most_itemsets=None if options.count_only else options.max_itemsets,
         keep=not options.count_only,
         with_digest=options.count_only and needs_digest,
     )
-    problem = Problem(
-        job, transactions, catalogue.item_counts[frequent], question, options.settings, collector
-    )
-    algorithm = solve(problem, options.algorithm)
-    result = collector.finish(catalogue.n_rows, _parameters(transactions, options, algorithm))
-    result.stats = _stats(job, result, problem.notes)
+    result = collector.finish(catalogue.n_rows, parameters)
+    result.stats = _stats(job, result, notes)
     return result
 
 
-def _parameters(transactions: Transactions, options: MiningOptions, algorithm: str) -> dict[str, Any]:
+def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str, Any]:
     return {
         "input": transactions.name,
         "fingerprint": transactions.catalogue.fingerprint,
         "min_count": options.threshold.count_of(len(transactions)),
         "min_support": None if options.threshold.support is None else float(options.threshold.support),
+        "top_k": options.top_k,
         "min_length": options.min_length,
         "max_length": options.max_length,
-        "algorithm": algorithm,
+        "include": options.include or None,
+        "exclude": options.exclude or None,
+        "algorithm": options.algorithm,
         "target": "all",
         "count_only": bool(options.count_only),
         "max_itemsets": options.max_itemsets,
@@ -106,7 +118,7 @@ def _parameters(transactions: Transactions, options: MiningOptions, algorithm: s
 
 
 def _stats(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
-    if notes[-1].frequent is None and result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL:
+    if notes and notes[-1].frequent is None and result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL:
         *notes, search = notes
         totals = totals_by_length(result.shapes).items()
         searched = [

@@ -1,6 +1,6 @@
 """The options of an itemset miner, checked before any data is read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -18,8 +18,11 @@ class MiningOptions:
 
     min_support: Share | None = None
     min_count: int | None = None
+    top_k: int | None = None
     min_length: int | None = None
     max_length: int | None = None
+    include: Any = None
+    exclude: Any = None
     algorithm: str = "auto"
     plan: str | None = None
     switch_level: int | None = None
@@ -33,12 +36,19 @@ class MiningOptions:
         return cls(**{option.name: values[option.name] for option in fields(cls) if option.name in values})
 
     def __post_init__(self) -> None:
-        self.threshold = Threshold(self.min_support, self.min_count)
-        for name in ("min_length", "max_length", "switch_level", "max_itemsets"):
+        self.threshold = Threshold(self.min_support, self.min_count, self.top_k)
+        for name in ("top_k", "min_length", "max_length", "switch_level", "max_itemsets"):
             if (value := getattr(self, name)) is not None:
                 setattr(self, name, at_least_one(value, f"--{name.replace('_', '-')}"))
         if self.min_length and self.max_length and self.min_length > self.max_length:
             raise InputError(f"--min-length {self.min_length} is above --max-length {self.max_length}")
+        self.include, self.exclude = labels_in(self.include), labels_in(self.exclude)
+        if both := [label for label in self.include if label in self.exclude]:
+            raise InputError(f"--include and --exclude both name {both[0]!r}, so no itemset can qualify")
+        if self.max_length and len(self.include) > self.max_length:
+            raise InputError(
+                f"--include names {len(self.include)} items, above --max-length {self.max_length}"
+            )
         require_choice("--algorithm", self.algorithm, ("auto", *ALGORITHMS))
         if self.plan is not None:
             require_choice("--plan", self.plan, PLANS)
@@ -54,6 +64,14 @@ class MiningOptions:
             min(self.min_length or 1, ANY_LENGTH),
             min(self.max_length or ANY_LENGTH, ANY_LENGTH),
         )
+
+
+def labels_in(items: Any) -> list[str]:
+    """The distinct labels that an option names: none, one, or a collection of them."""
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        items = [] if items is None else [items]
+    # A command line that is not valid UTF-8 arrives with surrogates, which no label holds.
+    return sorted({str(item).strip().encode(errors="replace").decode() for item in items})
 
 
 def require_choice(option: str, value: str, choices: tuple[str, ...]) -> None:

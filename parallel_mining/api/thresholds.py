@@ -33,12 +33,13 @@ def at_least_one(value: Any, option: str) -> int:
 
 
 class Threshold:
-    """A minimum support or count, checked before any data is read."""
+    """A minimum support or count, checked before any data is read. With `top_k` the data will set it."""
 
-    def __init__(self, min_support: Share | None, min_count: int | None) -> None:
-        if (min_support is None) == (min_count is None):
+    def __init__(self, min_support: Share | None, min_count: int | None, top_k: int | None = None) -> None:
+        if sum(value is not None for value in (min_support, min_count, top_k)) != 1:
             raise InputError(
-                "give one threshold: --min-support (such as 0.01 or 1%) or --min-count (such as 50)"
+                "give one threshold: --min-support (such as 0.01 or 1%), --min-count (such as 50) "
+                "or --top-k (such as 100)"
             )
         self.support = None if min_support is None else exact_share(min_support, "--min-support")
         if self.support is not None and not 0 < self.support <= 1:
@@ -48,7 +49,7 @@ class Threshold:
             )
         if isinstance(min_count, float) and 0 < min_count < 1:
             raise InputError(f"--min-count takes a number of baskets; for {min_count} use --min-support")
-        self._count = 0 if min_count is None else at_least_one(min_count, "--min-count")
+        self._count = 1 if min_count is None else at_least_one(min_count, "--min-count")
 
     def count_of(self, n_rows: int) -> int:
         return self._count if self.support is None else max(math.ceil(self.support * n_rows), 1)

@@ -41,7 +41,11 @@ def add_mining_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("threshold (give one)")
     group.add_argument("--min-support", metavar="S", help="the least share of baskets, such as 0.01 or 1%%")
     group.add_argument("--min-count", **number, help="the least number of baskets")
+    group.add_argument("--top-k", **number, help="the N commonest itemsets, and any that tie with the last")
     group = parser.add_argument_group("mining")
+    items: dict[str, Any] = {"action": "append", "metavar": "ITEM"}
+    group.add_argument("--include", **items, help="only itemsets that hold this item; may be repeated")
+    group.add_argument("--exclude", **items, help="only itemsets without this item; may be repeated")
     group.add_argument("--min-length", **number, help="the fewest items in an itemset")
     group.add_argument("--max-length", **number, help="the most items in an itemset (default: no limit)")
     group.add_argument("--max-itemsets", **number, help="stop past this many (default: one billion)")

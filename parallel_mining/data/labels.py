@@ -7,8 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array, Texts
 from parallel_mining.kernels.texts import hash_texts, take_texts
+
+# Suggestions come from the last labels, which in a catalogue are the commonest.
+MOST_LABELS_COMPARED = 50_000
 
 
 class Labels:
@@ -46,6 +50,21 @@ class Labels:
         import pyarrow as pa
 
         return pa.LargeStringArray.from_buffers(len(self), *map(pa.py_buffer, self.texts))
+
+    def id_of(self, label: str, option: str) -> int:
+        """The item that an option names. An unknown one is an error that offers the nearest labels."""
+        from difflib import get_close_matches
+
+        for item in np.flatnonzero(self.hashes == Labels.of([label]).hashes[0]).tolist():
+            if self[item] == label:
+                return item
+        known = {self[item].casefold(): self[item] for item in range(len(self))[-MOST_LABELS_COMPARED:]}
+        holding = [folded for folded in reversed(known) if label.casefold() in folded]
+        nearest = list(dict.fromkeys(get_close_matches(label.casefold(), known) + holding[:3]))
+        advice = (
+            f"; did you mean {' or '.join(repr(known[folded]) for folded in nearest)}?" if nearest else ""
+        )
+        raise InputError(f"{option}: there is no item {label!r}{advice}")
 
     @cached_property
     def ids(self) -> dict[str, int]:

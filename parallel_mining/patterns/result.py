@@ -26,8 +26,12 @@ SEGMENTS_SHARE = 1 / 8
 INDEXES_SHARE = 1 / 4
 
 
+class TooManyItemsetsError(LimitError):
+    """The result has passed its cap."""
+
+
 def too_many_itemsets(limit: int) -> LimitError:
-    return LimitError(
+    return TooManyItemsetsError(
         f"there are more than {limit:,} frequent itemsets; raise the threshold, set --max-length, "
         "just count them with --count-only, or raise --max-itemsets"
     )

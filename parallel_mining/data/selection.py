@@ -1,0 +1,58 @@
+"""A view of some transactions: the baskets that hold given items, with fewer items in them."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.data.transactions import Catalogue, Transactions
+from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.pruning import DROPPED
+from parallel_mining.kernels.selecting import keep_holders
+
+
+class Selection(Transactions):
+    """The baskets that hold all `required` items, without these and the `dropped` ones.
+
+    Its item `i` is item `source_ids[i]` of the source. Making one is collective; with `required` items it
+    takes a pass, to count the others afresh.
+    """
+
+    def __init__(
+        self, job: Job, source: Transactions, required: Sequence[int], dropped: Sequence[int] = ()
+    ) -> None:
+        self.name, self._source, self._required = source.name, source, np.array(required, np.int32)
+        whole = source.catalogue
+        n_rows, counts = self._tally(job) if required else (whole.n_rows, whole.item_counts.copy())
+        counts[[*required, *dropped]] = 0
+        self.source_ids = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
+        self._new_ids = np.full(whole.n_items, DROPPED, np.int32)
+        self._new_ids[self.source_ids] = np.arange(len(self.source_ids))
+        identity = repr((whole.fingerprint, sorted(required), sorted(dropped))).encode()
+        self.catalogue = Catalogue(
+            n_rows,
+            counts[self.source_ids],
+            whole.labels.take(self.source_ids),
+            hashlib.sha256(identity).hexdigest()[: len(whole.fingerprint)],
+        )
+
+    def partition(self, job: Job) -> Iterator[Rows]:
+        return holders_in(self._source.partition(job), self._required, self._new_ids)
+
+    def _tally(self, job: Job) -> tuple[int, Array]:
+        counts = np.zeros(self._source.catalogue.n_items, np.int64)
+        same_ids = np.arange(len(counts), dtype=np.int32)
+        with job.journal.phase("selecting"):
+            for rows in holders_in(self._source.read(job), self._required, same_ids):
+                np.add.at(counts, rows.items, 1)
+            counts = job.team.sum(counts)
+        return int(counts[self._required[0]]), counts
+
+
+def holders_in(blocks: Iterator[Rows], required: Array, new_ids: Array) -> Iterator[Rows]:
+    """The rows that hold all required items, under the new ids."""
+    for rows in blocks:
+        kept = Rows(np.empty_like(rows.offsets), np.empty_like(rows.items))
+        if n_rows := keep_holders(rows, required, new_ids, kept):
+            yield Rows(kept.offsets[: n_rows + 1].copy(), kept.items[: kept.offsets[n_rows]].copy())

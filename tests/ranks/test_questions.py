@@ -1,0 +1,11 @@
+import pytest
+
+from tests.questions import check_question
+
+pytestmark = pytest.mark.mpi
+
+
+def test_constraints_and_top_k(comm, monkeypatch):
+    for seed in range(10 * comm.size, 10 * comm.size + 10):
+        check_question(seed, "all", {}, monkeypatch, comm)
+        check_question(seed, "all", {}, monkeypatch, comm, top_k=7)

@@ -1,0 +1,49 @@
+"""--include, --exclude and --top-k."""
+
+import pytest
+
+import parallel_mining as pm
+from parallel_mining.miners.algorithms import ALGORITHMS
+from tests.questions import check_question
+from tests.test_cases import mined
+
+
+@pytest.mark.parametrize(
+    "options", [{"plan": "search"}, *({"algorithm": name} for name in ALGORITHMS)], ids=str
+)
+def test_constraints_agree_with_brute_force(options, monkeypatch):
+    for seed in range(40):
+        check_question(seed, "all", options, monkeypatch)
+
+
+def test_top_k_agrees_with_brute_force(monkeypatch):
+    for seed in range(40):
+        check_question(seed, "all", {}, monkeypatch, top_k=[1, 7, 300][seed % 3])
+
+
+def test_top_k_keeps_ties_and_records_its_threshold():
+    assert mined(["ab", "ab", "a", "c"], top_k=2) == {"a": 3, "b": 2, "ab": 2}
+    assert pm.mine(2 * [range(70)] + [[0]], top_k=5).min_count == 2
+
+
+def test_an_included_item_cuts_a_search_too_large_to_finish():
+    dense = [[item for item in range(60) if item != missing] for missing in range(60)]
+    itemsets = pm.mine([*dense, ["x", 1, 2]], min_count=1, include="x", exclude=2)
+    assert {frozenset(itemset.items) for itemset in itemsets} == {frozenset("x"), frozenset("x1")}
+    assert (itemsets.parameters["include"], itemsets.parameters["exclude"]) == (["x"], ["2"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"include": "tea", "exclude": ["whole milk", " tea"]}, "both name 'tea'"),
+        ({"include": ["tea", "whole milk"], "max_length": 1}, "--max-length 1"),
+        ({"include": "Whole Milc"}, "--include: there is no item 'Whole Milc'; did you mean 'whole milk'"),
+        ({"exclude": "milk"}, "--exclude: .* 'whole milk'"),
+        ({"exclude": "\udcff"}, "no item"),
+        ({"top_k": 3}, "one threshold"),
+    ],
+)
+def test_a_bad_constraint_is_named(options, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.mine([["whole milk", "tea"]], min_count=1, **options)
