@@ -34,6 +34,10 @@ def transactions_of(source: Any, job: Job, **reader_options: Any) -> Transaction
         return source
     is_store = job.team.is_root and sources.is_hdf5(source)
     name, is_store = job.team.broadcast((sources.name_of_source(source), is_store))
+    if any(job.team.gather(bool(sources.is_path(source) and sources.shard_files(name)))):
+        from parallel_mining.data.shards import Shards
+
+        return Shards(name, job.team)
     if is_store:
         return sources.open_store(name)
     return Baskets.collect(name, sources.read(source, options, job), job)

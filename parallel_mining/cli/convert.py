@@ -13,6 +13,9 @@ from parallel_mining.cluster.team import Team
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="basket text or stores, joined in order")
     parser.add_argument("-o", "--output", required=True, metavar="STORE.h5", help="the store to write")
+    parser.add_argument(
+        "--shards", type=int, metavar="N", help="write a folder of N files, for hosts that share no disk"
+    )
     add_reader_options(parser)
     add_resource_options(parser)
 
@@ -21,4 +24,4 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
     refuse_overwriting_input(arguments.output, *arguments.inputs)
     job = Job.start(team, arguments.threads, arguments.memory)
     with showing_progress(job.journal):
-        store_of(arguments.inputs, arguments.output, job, **reader_options(arguments))
+        store_of(arguments.inputs, arguments.output, job, arguments.shards, **reader_options(arguments))

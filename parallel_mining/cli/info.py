@@ -13,6 +13,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
 from parallel_mining.data import hdf5, store
 from parallel_mining.data.readers.sources import is_hdf5
+from parallel_mining.data.shards import Shards
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.export import result_file
 
@@ -45,6 +46,8 @@ def describe_baskets(baskets: Transactions) -> str:
     kind = "basket text"
     if isinstance(baskets, store.Store):
         kind = f"{store.FORMAT}, version {baskets.version}, {Path(baskets.name).stat().st_size:,} bytes"
+    elif isinstance(baskets, Shards):
+        kind = f"{store.FORMAT} in {baskets.n_shards} shards"
     lines = [
         f"{baskets.name}: {kind}",
         f"baskets      {catalogue.n_rows:,}",

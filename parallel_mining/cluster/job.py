@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from parallel_mining.cluster.journal import Journal
 from parallel_mining.cluster.launch import team_of
 from parallel_mining.cluster.resources import MEGABYTE, default_memory, default_threads, parse_size
+from parallel_mining.cluster.speeds import Speeds
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
 
@@ -18,6 +20,8 @@ Outcome = TypeVar("Outcome")
 # A thread holds a block or two of rows. The runtime's allowance covers the first few; the budget the rest.
 THREADS_ON_ANY_BUDGET = 4
 BYTES_PER_THREAD = 64 * MEGABYTE
+# With fewer entries a rank, measuring the ranks' speeds would take longer than it could save.
+ENTRIES_WORTH_A_RACE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Job:
         budget = min(team.gather(default_memory(team) if memory is None else parse_size(memory)))
         affordable = max(THREADS_ON_ANY_BUDGET, budget // BYTES_PER_THREAD)
         return cls(team, min(threads or default_threads(team), affordable), budget, Journal(team))
+
+    def speeds(self, n_entries: int) -> Speeds:
+        """By which to divide this many entries. They hold for the job, so every pass divides alike. Collective."""
+        is_large = self.team.size > 1 and n_entries >= ENTRIES_WORTH_A_RACE * self.team.size
+        return self._measured_speeds if is_large else Speeds.equal(self.team)
+
+    @cached_property
+    def _measured_speeds(self) -> Speeds:
+        return Speeds.measure(self.team, self.threads)
 
     def map(self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
         """Apply `work` on this rank's threads, in order, taking pieces only as threads come free."""

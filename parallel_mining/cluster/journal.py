@@ -3,11 +3,13 @@
 import resource
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from parallel_mining.cluster.team import Team
+
+Piece = TypeVar("Piece")
 
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -17,6 +19,7 @@ class Journal:
         self._team = team
         self._phases: dict[str, dict[str, float]] = {}
         self.bytes_read = 0
+        self.seconds_reading = 0.0
         self.passes = 0
         # A progress display reads these two from its own thread.
         self.activity = "starting"
@@ -32,6 +35,18 @@ class Journal:
         before = self._meters()
         yield
         self._charge(name, before)
+
+    def timed_reading(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
+        """The same pieces. The time that they take to come, less that spent on other ranks, counts as reading."""
+
+        def clock() -> float:
+            return time.perf_counter() - self._team.seconds_waited - self._team.seconds_transferring
+
+        asked = clock()
+        for piece in pieces:
+            self.seconds_reading += clock() - asked
+            yield piece
+            asked = clock()
 
     def record_start_up(self, started: float) -> None:
         """Charge all that the process has done so far, since `started` by `time.perf_counter`."""
@@ -52,6 +67,8 @@ class Journal:
             "wall_seconds": time.perf_counter(),
             "cpu_seconds": time.process_time() - self._team.cpu_seconds_waited,
             "waiting_seconds": self._team.seconds_waited,
+            "communication_seconds": self._team.seconds_transferring,
+            "reading_seconds": self.seconds_reading,
             "bytes_read": self.bytes_read,
             "bytes_sent": self._team.bytes_sent,
         }

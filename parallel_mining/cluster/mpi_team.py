@@ -15,6 +15,7 @@ from typing import Any, NoReturn, cast
 import numpy as np
 from mpi4py import MPI
 
+from parallel_mining.cluster.compact import is_worth_compacting, sum_compactly
 from parallel_mining.cluster.team import Team, Value
 from parallel_mining.kernels.arrays import Array
 
@@ -63,9 +64,16 @@ class MpiTeam(Team):
     def sum(self, counts: Array) -> Array:
         self._roll_call()
         for piece in _pieces(counts):
-            self._wait(self._comm.Iallreduce(MPI.IN_PLACE, piece).Test, transferring=True)
-        self.bytes_sent += counts.nbytes
+            if len(self.node_ranks) < self.size and is_worth_compacting(piece):
+                sum_compactly(self, piece, self._reduce, lambda bits: self._reduce(bits, MPI.BOR))
+            else:
+                self._reduce(piece)
         return counts
+
+    def _reduce(self, values: Array, operation: MPI.Op = MPI.SUM) -> Array:
+        self._wait(self._comm.Iallreduce(MPI.IN_PLACE, values, operation).Test, transferring=True)
+        self.bytes_sent += values.nbytes
+        return values
 
     def funnel(self, pieces: Iterable[Value]) -> Iterator[Value]:
         self._roll_call()
@@ -198,7 +206,10 @@ class MpiTeam(Team):
                 os.sched_yield()
             else:
                 time.sleep(NAP_SECONDS)
-        self.seconds_waited += time.perf_counter() - started
+        if transferring:
+            self.seconds_transferring += time.perf_counter() - started
+        else:
+            self.seconds_waited += time.perf_counter() - started
         self.cpu_seconds_waited += time.thread_time() - cpu_at_start
 
 

@@ -50,9 +50,13 @@ def default_memory(team: Team) -> int:
     return max(for_rank - RUNTIME_BYTES, for_rank // 4, SMALLEST_BUDGET)
 
 
+def cores_of_process() -> set[int]:
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
 def default_threads(team: Team) -> int:
     """The cores that this rank may run on, divided among the node's ranks that may run there too."""
-    own = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+    own = cores_of_process()
     everyones = team.gather(own)
     limits = [len(own) // sum(bool(own & everyones[rank]) for rank in team.node_ranks)]
     for quota, period in map(str.split, _cgroup_settings("", "cpu.max")):

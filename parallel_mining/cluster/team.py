@@ -21,6 +21,7 @@ class Team:
         self.size = 1
         self.node_ranks = [0]
         self.seconds_waited = 0.0
+        self.seconds_transferring = 0.0
         self.cpu_seconds_waited = 0.0
         self.bytes_sent = 0
 

@@ -34,32 +34,31 @@ class Store(Transactions):
         with hdf5.reading(path) as file:
             hdf5.require_format(file, FORMAT, VERSION)
             self.version = int(file.attrs["version"])
-            if (shard := (file.attrs["shard"], file.attrs["n_shards"])) != (0, 1):
-                raise InputError(
-                    f"{path} is shard {shard[0]} of {shard[1]}, and this pmine reads whole stores only"
-                )
-            if len(file["row_lengths"]) > MOST_ROWS or len(file["item_counts"]) > MOST_ITEMS:
+            n_rows, n_entries = self._totals(file)
+            if n_rows > MOST_ROWS or len(file["item_counts"]) > MOST_ITEMS:
                 raise InputError(
                     f"{path} is past the limits of {MOST_ROWS:,} baskets and {MOST_ITEMS:,} items"
                 )
             self.catalogue = Catalogue(
-                len(file["row_lengths"]),
+                n_rows,
                 hdf5.read_column(file, "item_counts"),
                 hdf5.read_labels(file),
                 hdf5.text_attribute(file, "fingerprint"),
             )
             counts = self.catalogue.item_counts
             is_ordered = (np.diff(counts, prepend=1) >= 0).all()
-            if (
-                not is_ordered
-                or counts.sum() != len(file["items"])
-                or len(counts) != len(self.catalogue.labels)
-            ):
+            if not is_ordered or counts.sum() != n_entries or len(counts) != len(self.catalogue.labels):
                 raise hdf5.damaged(path, "its item counts do not add up")
+
+    def _totals(self, file: h5py.File) -> tuple[int, int]:
+        """The rows and entries that the catalogue speaks of."""
+        if (shard := (file.attrs["shard"], file.attrs["n_shards"])) != (0, 1):
+            raise InputError(f"{self.name} is shard {shard[0]} of {shard[1]}; give the folder that holds it")
+        return len(file["row_lengths"]), len(file["items"])
 
     def partition(self, job: Job) -> Iterator[Rows]:
         with self.open(job) as reader:
-            entries = job.team.share_of(self.catalogue.n_entries)
+            entries = job.speeds(self.catalogue.n_entries).share_of(self.catalogue.n_entries, job.team.rank)
             is_last = job.team.rank == job.team.size - 1
             yield from reader.blocks(
                 reader.row_at(entries.start), len(self) if is_last else reader.row_at(entries.stop)

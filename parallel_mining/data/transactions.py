@@ -69,7 +69,7 @@ class Transactions(ABC):
         job.journal.passes += 1
         activity, n_read = job.journal.activity, 0
         n_expected = max(self.catalogue.n_entries / job.team.size, 1)
-        for block in self.partition(job):
+        for block in job.journal.timed_reading(self.partition(job)):
             n_read += len(block.items)
             job.journal.show(activity, min(n_read / n_expected, 1))
             yield block

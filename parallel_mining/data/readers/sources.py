@@ -50,6 +50,11 @@ def is_hdf5(source: Any) -> bool:
     return False
 
 
+def shard_files(folder: str | os.PathLike[str]) -> list[Path]:
+    """The stores in a folder on this rank's disk; none if it is no folder."""
+    return sorted(Path(folder).glob("[!.]*.h5"))
+
+
 def open_store(path: str | os.PathLike[str]) -> Transactions:
     """h5py is imported here, so that a job on text does not wait for it."""
     from parallel_mining.data.store import Store
