@@ -1,4 +1,4 @@
-"""Options that force each path through DCI, and the check that a path agrees with brute force."""
+"""Options that force each path through the miners, and the check that a path agrees with brute force."""
 
 import functools
 import random
@@ -22,6 +22,10 @@ PATHS = {
     "search on lists": {"plan": "search", "favour_lists": True},
     "search from triples": {"plan": "search", "switch_level": 3},
     "search after pruning": {"plan": "search", "switch_level": 5},
+    "apriori": {"algorithm": "apriori"},
+    "cba": {"algorithm": "cba"},
+    "cba without clusters": {"algorithm": "cba", "no_clusters": True},
+    "fpgrowth": {"algorithm": "fpgrowth"},
 }
 
 
@@ -33,6 +37,7 @@ def shrink_buffers(monkeypatch):
         "counting.class_vectors.LEAST_SLAB_BYTES": 4096,
         "counting.class_vectors.TILES_OF_EACH_CLASS": 1,
         "counting.direct.ROWS_SHARE": 1e-6,
+        "miners.fpgrowth.MOST_BUILDING_BYTES": 30_000,
         "miners.levelwise.MOST_BATCH_BYTES": 20_000,
         "miners.levelwise.SEGMENT_ITEMSETS": 500,
         "miners.search.PART_CELLS": 2000,

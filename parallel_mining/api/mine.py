@@ -32,6 +32,7 @@ def mine(
     algorithm: str = "auto",
     plan: str | None = None,
     switch_level: int | None = None,
+    no_clusters: bool = False,
     count_only: bool = False,
     max_itemsets: int | None = None,
     memory: str | int | None = None,
@@ -50,9 +51,10 @@ def mine(
         max_length: The most; there is no limit by default.
         include: An item, or several, that every itemset must hold.
         exclude: An item, or several, that none may hold.
-        algorithm: "auto" or "dci".
+        algorithm: "auto", "dci", "cba", "apriori" or "fpgrowth".
         plan: Forces DCI's way of intersecting: "rows" stay split, or the "search" is split.
         switch_level: Forces the level at which DCI stops counting directly.
+        no_clusters: Makes CBA scan its whole concentrator at every level, for comparison.
         count_only: Keep the totals alone.
         max_itemsets: Stop with `LimitError` past this many. By default a result of any size is returned,
             as it is held unexpanded, and listing it is refused past one billion.

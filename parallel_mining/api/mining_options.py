@@ -26,6 +26,7 @@ class MiningOptions:
     algorithm: str = "auto"
     plan: str | None = None
     switch_level: int | None = None
+    no_clusters: bool = False
     count_only: bool = False
     max_itemsets: int | None = None
     threshold: Threshold = field(init=False)

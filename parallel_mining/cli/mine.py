@@ -49,9 +49,15 @@ def add_mining_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--min-length", **number, help="the fewest items in an itemset")
     group.add_argument("--max-length", **number, help="the most items in an itemset (default: no limit)")
     group.add_argument("--max-itemsets", **number, help="stop past this many (default: one billion)")
-    group.add_argument("--algorithm", default="auto", metavar="NAME", help="auto (the default) or dci")
+    group.add_argument(
+        "--algorithm",
+        default="auto",
+        metavar="NAME",
+        help="auto (the default), dci, cba, apriori or fpgrowth",
+    )
     group.add_argument("--plan", metavar="rows|search", help="force what DCI splits among ranks to intersect")
     group.add_argument("--switch-level", **number, help="force the level at which DCI starts to intersect")
+    group.add_argument("--no-clusters", action="store_true", help="make CBA skip no rows, for comparison")
 
 
 def run(arguments: argparse.Namespace, team: Team) -> None:

@@ -62,7 +62,16 @@ class BitCounter:
         def add(tiles: Tiles, weights: Array) -> None:
             count_in_tiles(tiles, candidates, prefix_cache(candidates), weights)
 
-        return accumulate(self._job, self._groups, add, n_counted(candidates))
+        return accumulate(self._job, self._leading_groups(), add, n_counted(candidates))
+
+    def _leading_groups(self) -> Iterator[Tiles]:
+        """Lowering `n_rows` leaves out the tiles after that many rows."""
+        n_tiles = -(-self.n_rows // TILE_ROWS)
+        for tiles in self._groups:
+            if n_tiles <= 0:
+                return
+            yield tiles._replace(words=tiles.words[: n_tiles * tiles.tile_words])
+            n_tiles -= len(tiles.words) // tiles.tile_words
 
 
 def _groups(blocks: Iterable[Rows], n_live_items: int) -> Iterator[list[Rows]]:

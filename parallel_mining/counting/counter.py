@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.candidates import NO_NODE, Candidates
 
 Block = TypeVar("Block")
@@ -20,6 +20,15 @@ class Counter(Protocol):
 
     def count(self, candidates: Candidates) -> Array:
         """Each candidate's 64-bit weight in these rows. Not collective."""
+
+
+class RowSource(Protocol):
+    """A rank's rows, which can be gone through again and again."""
+
+    n_items: int
+
+    @property
+    def blocks(self) -> Iterable[Rows]: ...
 
 
 def n_counted(candidates: Candidates) -> int:

@@ -18,7 +18,7 @@ class Vector:
     def __and__(self, other: "Vector") -> "Vector":
         raise NotImplementedError
 
-    __or__ = __xor__ = __add__ = __lshift__ = __and__
+    __or__ = __xor__ = __add__ = __lshift__ = __rshift__ = __and__
 
 
 def load(words: Array, position: int) -> Vector:

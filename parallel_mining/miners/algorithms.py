@@ -5,7 +5,7 @@ import importlib
 from parallel_mining.miners.problem import Problem
 
 # Each is a module here with a collective `mine(problem)`, imported only when it is used.
-ALGORITHMS = ("dci",)
+ALGORITHMS = ("dci", "cba", "apriori", "fpgrowth")
 
 
 def solve(problem: Problem, algorithm: str) -> str:

@@ -10,8 +10,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE, format_size
 from parallel_mining.counting.candidates import Level, candidates_of, rows_of
-from parallel_mining.counting.counter import Counter
-from parallel_mining.counting.direct import DirectCounter
+from parallel_mining.counting.counter import Counter, RowSource
 from parallel_mining.counting.pairs import bands_of
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
@@ -42,7 +41,7 @@ class LevelCounter:
         """A candidate takes its row of the table, a node or two of the tree, and a weight a thread."""
         return max(self._batch_bytes // (8 * length + 64 + 8 * self._threads), 1)
 
-    def count_pairs(self, rows: DirectCounter) -> Level:
+    def count_pairs(self, rows: RowSource) -> Level:
         n_pairs = rows.n_items * (rows.n_items - 1) // 2
 
         def batches() -> Iterator[Level]:
@@ -65,6 +64,10 @@ class LevelCounter:
                 yield Level(itemsets[is_frequent], counts[is_frequent])
 
         return self._joined(batches(), length)
+
+    def count_next(self, counter: Counter, frequent: Level) -> Level:
+        length = frequent.length + 1
+        return self.count(counter, frequent.extensions(self.batch_size(length)), length)
 
     def _joined(self, batches: Iterable[Level], length: int) -> Level:
         self.n_candidates = n_bytes = 0

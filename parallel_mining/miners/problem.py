@@ -27,6 +27,7 @@ class Settings(NamedTuple):
 
     plan: str | None = None
     switch_level: int | None = None
+    no_clusters: bool = False
 
 
 class LevelNote(NamedTuple):

@@ -181,6 +181,7 @@ def lower_operator(function: Callable[..., Any], instruction: str) -> None:
     overload(function, inline="always", jit_options=OPTIONS)(select)
 
 
-for method, instruction in {"and": "and_", "or": "or_", "xor": "xor", "add": "add", "lshift": "shl"}.items():
+INSTRUCTIONS = {"and": "and_", "or": "or_", "xor": "xor", "add": "add", "lshift": "shl", "rshift": "ashr"}
+for method, instruction in INSTRUCTIONS.items():
     lower_operator(getattr(operator, f"__{method}__"), instruction)
     lower_operator(getattr(operator, f"__i{method}__"), instruction)
