@@ -7,6 +7,7 @@ from parallel_mining.data.baskets import Baskets
 from parallel_mining.data.readers import sources
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.transactions import Transactions
+from parallel_mining.errors import InputError
 
 
 def load(
@@ -25,6 +26,11 @@ def load(
     job = Job.start(comm, threads, memory)
     with job.team.together():
         return transactions_of(source, job, **reader_options)
+
+
+def require_same(job: Job, asked: Any) -> None:
+    if any(other != asked for other in job.team.gather(asked)):
+        raise InputError("the ranks were given different data or options; each must pass the same")
 
 
 def transactions_of(source: Any, job: Job, **reader_options: Any) -> Transactions:

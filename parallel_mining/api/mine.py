@@ -1,14 +1,14 @@
 """Mining frequent itemsets."""
 
+import os
 from typing import Any
 
 from parallel_mining.api.itemsets import Itemsets
-from parallel_mining.api.load import transactions_of
+from parallel_mining.api.load import require_same, transactions_of
 from parallel_mining.api.mining_options import MiningOptions
 from parallel_mining.api.thresholds import Share
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.transactions import Transactions
-from parallel_mining.errors import InputError
 from parallel_mining.miners.inquiry import Inquiry
 from parallel_mining.miners.problem import LevelNote
 from parallel_mining.miners.top_k import top_count
@@ -33,6 +33,7 @@ def mine(
     plan: str | None = None,
     switch_level: int | None = None,
     no_clusters: bool = False,
+    concentrator: str | os.PathLike[str] | None = None,
     count_only: bool = False,
     max_itemsets: int | None = None,
     memory: str | int | None = None,
@@ -55,6 +56,7 @@ def mine(
         plan: Forces DCI's way of intersecting: "rows" stay split, or the "search" is split.
         switch_level: Forces the level at which DCI stops counting directly.
         no_clusters: Makes CBA scan its whole concentrator at every level, for comparison.
+        concentrator: A file for CBA's concentrator. It is built, or reused at the same or a higher support.
         count_only: Keep the totals alone.
         max_itemsets: Stop with `LimitError` past this many. By default a result of any size is returned,
             as it is held unexpanded, and listing it is refused past one billion.
@@ -74,13 +76,16 @@ def mine_result(
 ) -> Result:
     """Collective. A digest is only worked out during the run if it is needed and the itemsets are not kept."""
     with job.journal.phase("loading"):
-        transactions = transactions_of(data, job, **reader_options)
+        if options.concentrator is None:
+            transactions = transactions_of(data, job, **reader_options)
+        else:
+            from parallel_mining.api.concentrator import concentrator_of
+
+            transactions = concentrator_of(data, options.concentrator, options.threshold, job, reader_options)
     catalogue = transactions.catalogue
     question = options.question(catalogue.n_rows)
     parameters = _parameters(transactions, options)
-    asked = (parameters | {"input": None}, options.settings)
-    if any(other != asked for other in job.team.gather(asked)):
-        raise InputError("the ranks were given different data or options; each must pass the same")
+    require_same(job, (parameters | {"input": None}, options.settings))
 
     include = [catalogue.labels.id_of(label, "--include") for label in options.include]
     exclude = [catalogue.labels.id_of(label, "--exclude") for label in options.exclude]

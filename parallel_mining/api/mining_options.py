@@ -1,5 +1,6 @@
 """The options of an itemset miner, checked before any data is read."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -27,6 +28,7 @@ class MiningOptions:
     plan: str | None = None
     switch_level: int | None = None
     no_clusters: bool = False
+    concentrator: str | os.PathLike[str] | None = None
     count_only: bool = False
     max_itemsets: int | None = None
     threshold: Threshold = field(init=False)
@@ -53,6 +55,12 @@ class MiningOptions:
         require_choice("--algorithm", self.algorithm, ("auto", *ALGORITHMS))
         if self.plan is not None:
             require_choice("--plan", self.plan, PLANS)
+        if self.concentrator is not None:
+            if self.algorithm not in ("auto", "cba"):
+                raise InputError(f"--concentrator belongs to --algorithm cba, not {self.algorithm}")
+            if self.top_k:
+                raise InputError("--concentrator needs --min-support or --min-count, not --top-k")
+            self.algorithm = "cba"
 
     @property
     def settings(self) -> Settings:

@@ -57,6 +57,9 @@ def add_mining_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--plan", metavar="rows|search", help="force what DCI splits among ranks to intersect")
     group.add_argument("--switch-level", **number, help="force the level at which DCI starts to intersect")
+    group.add_argument(
+        "--concentrator", metavar="FILE", help="CBA: build it, or reuse it at the same or a higher support"
+    )
     group.add_argument("--no-clusters", action="store_true", help="make CBA skip no rows, for comparison")
 
 
@@ -116,6 +119,9 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
             or Path(arguments.stats).resolve() == Path(arguments.output or "").resolve()
         ):
             raise InputError(f"--stats needs a file of its own, not {arguments.stats}")
+    for output in filter(None, (arguments.output, arguments.stats)):
+        if arguments.concentrator and Path(output).resolve() == Path(arguments.concentrator).resolve():
+            raise InputError(f"--concentrator needs a file of its own, not {output}")
     refuse_overwriting_input(arguments.output, arguments.input)
     refuse_overwriting_input(arguments.stats, arguments.input)
 

@@ -23,7 +23,7 @@ class Selection(Transactions):
         self, job: Job, source: Transactions, required: Sequence[int], dropped: Sequence[int] = ()
     ) -> None:
         self.name, self._source, self._required = source.name, source, np.array(required, np.int32)
-        whole = source.catalogue
+        whole, self.is_input = source.catalogue, source.is_input
         n_rows, counts = self._tally(job) if required else (whole.n_rows, whole.item_counts.copy())
         counts[[*required, *dropped]] = 0
         self.source_ids = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
@@ -47,7 +47,9 @@ class Selection(Transactions):
             for rows in holders_in(self._source.read(job), self._required, same_ids):
                 np.add.at(counts, rows.items, 1)
             counts = job.team.sum(counts)
-        return int(counts[self._required[0]]), counts
+        # A concentrator's rows do not give the count of a single item.
+        exact = counts if len(self._required) > 1 else self._source.catalogue.item_counts
+        return int(exact[self._required[0]]), counts
 
 
 def holders_in(blocks: Iterator[Rows], required: Array, new_ids: Array) -> Iterator[Rows]:

@@ -45,6 +45,8 @@ class Transactions(ABC):
 
     name: str
     catalogue: Catalogue
+    # Whether reading these rows is a pass over the user's data.
+    is_input = True
 
     def __len__(self) -> int:
         return self.catalogue.n_rows
@@ -66,7 +68,7 @@ class Transactions(ABC):
 
     def read(self, job: Job) -> Iterator[Rows]:
         """The partition, recorded in the journal as one pass."""
-        job.journal.passes += 1
+        job.journal.passes += self.is_input
         activity, n_read = job.journal.activity, 0
         n_expected = max(self.catalogue.n_entries / job.team.size, 1)
         for block in job.journal.timed_reading(self.partition(job)):
