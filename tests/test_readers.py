@@ -91,6 +91,18 @@ def test_format_basket_takes_every_line(read):
     assert read("# 1 pencil,tea\n", format="basket") == [{"# 1 pencil", "tea"}]
 
 
+def test_a_title_a_header_and_ids_can_be_named(read, tmp_path):
+    assert read("Corner shop\n\n" + CLEAN, skip=1) == read("\nItems\n" + CLEAN, header=True) == SHOPPING
+    assert read("T1,tea,jam\n,,\nT2\nT3, T1\n", format="basket", id=1) == [{"tea", "jam"}, {"T1"}]
+    assert pm.load(tmp_path / "baskets.csv", format="basket", id=1).ids_of([1, 0]).to_pylist() == ["T3", "T1"]
+
+
+def test_case_is_kept_and_reported_or_folded(read, caplog):
+    assert read(CLEAN, fold_case=True)[-1] == {"牛奶", "tea"} and not caplog.text
+    assert read(CLEAN) == SHOPPING
+    assert "'Tea'" in caplog.text and "--fold-case" in caplog.text
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_what_the_csv_module_writes_is_read_back_across_chunks(read, monkeypatch, seed):
     chance = random.Random(seed)
@@ -124,7 +136,19 @@ def test_many_labels_and_long_rows_within_the_smallest_budget(read):
         ("order,item\n" + "".join(f"{n // 3},i{n % 7}\n" for n in range(50)), {}, "--format basket"),
         ("item 1,item 2,item 3\n" + "a,,\nb,,\na,b,c\n" * 10, {}, "header"),
         ("# exported today\na,b\n", {}, "line 1: this looks like a comment"),
-        ("% weather\n@RELATION weather\n", {}, "ARFF"),
+        ("% weather\n@RELATION weather\n", {}, "no @data line"),
+        ("order,item\n1,tea\n", {}, "line 1: 'order', 'item' looks like the header"),
+        ("Class,Sex\n1st,Male\n2nd,Male\n1st,Female\n", {}, "header"),
+        ("tea,milk\n1,0\n", {}, "header"),
+        ("Corner shop\n\n" + "a,b\nb\n" * 2, {}, "title, 'Corner shop'; give --skip 1"),
+        ("Groceries\n" + "a,b\nb\n" * 10, {}, "title"),
+        ("Exported 2024-03-01,,\na,b,c\nb,,\n", {}, "title"),
+        ("1,tea\n1,milk\n2,tea\n3,jam\n", {}, "order lines"),
+        ("1,tea\n1,milk\n2,tea\n3,jam\n", {"header": False}, "order lines"),
+        ("".join(f"{n // 3} {n % 7}\n" for n in range(30)), {}, "order lines"),
+        ("T1,tea,jam\nT2,milk\nT3,tea\nT4,a,b,c\nT5,a\n", {}, "--id 1"),
+        ("0,1,1\n1,0,0\n1,1,0\n" * 2, {}, "--format matrix"),
+        ("1,tea\n,milk\n", {"format": "basket", "id": 1}, "line 2: the basket has no id"),
         ("a", {"sep": "::"}, "--sep takes"),
         ("a", {"encoding": "klingon"}, "--encoding klingon"),
         ("a", {"format": "xml"}, "--format takes"),
@@ -180,7 +204,7 @@ def test_lists_in_many_blocks_are_counted_and_fingerprinted_as_text_is(monkeypat
         ([1, 2], "index 0 is the int"),
         ([{"a": False}], "is the dict"),
         ([["a", ["b"]]], "cannot be a label"),
-        (np.eye(2), "ndarray"),
+        (np.zeros((2, 2, 2)), "ndarray"),
         (None, "NoneType"),
         ("no such file.csv", "cannot read no such file.csv"),
     ],

@@ -137,6 +137,12 @@ class Itemsets:
         with self._team.together():
             return None if table is None else polars.from_arrow(table, rechunk=False)
 
+    def to_mlxtend(self) -> Any:
+        """A frame of `support` and frozensets in `itemsets`, as mlxtend's `association_rules` takes it."""
+        from parallel_mining.export.mlxtend import itemsets_frame
+
+        return itemsets_frame(self.to_arrow())
+
     def save(self, path: str | os.PathLike[str], sort: str | None = None) -> None:
         """Write the format that the suffix names, or text to standard output for `-`."""
         check_sort(sort)

@@ -11,7 +11,9 @@ from parallel_mining.cluster.team import Team
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="basket text or stores, joined in order")
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="files or stores, joined in order; - is standard input"
+    )
     parser.add_argument("-o", "--output", required=True, metavar="STORE.h5", help="the store to write")
     parser.add_argument(
         "--shards", type=int, metavar="N", help="write a folder of N files, for hosts that share no disk"

@@ -1,12 +1,15 @@
 """Transactions that a reader has produced, held by the root in memory or in scratch space."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.data.numbering import LabelledRows, number
+from parallel_mining.data.numbering import FinalRows, Numbering
+from parallel_mining.data.readers import sources
+from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.transactions import BLOCK_ENTRIES, Catalogue, Transactions
 from parallel_mining.kernels.arrays import Rows
 
@@ -18,21 +21,30 @@ class Baskets(Transactions):
         self.name, self.catalogue, self.blocks = name, catalogue, blocks
 
     @classmethod
-    def collect(cls, name: str, blocks: Iterable[LabelledRows], job: Job) -> "Baskets":
-        """Collective, though only the root's `blocks` are read."""
+    def collect(cls, source: Any, options: ReaderOptions, job: Job) -> "Baskets":
+        """Collective, though only the root's source is read."""
         spool: Spool[Rows] = Spool(int(job.memory * BASKETS_SHARE))
-        catalogue = _catalogue_into(spool, name, blocks, job) if job.team.is_root else None
-        catalogue = job.team.broadcast(catalogue)
-        assert catalogue
-        return cls(name, catalogue, spool)
+        ids, known = None, None
+        if job.team.is_root:
+            numbering, final_blocks = sources.numbered(source, options, job)
+            ids = numbering.ids
+            known = (
+                sources.name_of_source(source),
+                _catalogue_into(spool, numbering, final_blocks),
+                numbering.columns,
+            )
+        known = job.team.broadcast(known)
+        assert known
+        baskets = cls(*known[:2], spool)
+        baskets.ids, baskets.columns = ids, known[2]
+        return baskets
 
     def partition(self, job: Job) -> Iterator[Rows]:
         n_ranks = job.team.size
         return job.team.deal(part for block in self.blocks for part in _cut(block, n_ranks))
 
 
-def _catalogue_into(spool: Spool[Rows], name: str, blocks: Iterable[LabelledRows], job: Job) -> Catalogue:
-    numbering, final_blocks = number(name, blocks, job)
+def _catalogue_into(spool: Spool[Rows], numbering: Numbering, final_blocks: Iterable[FinalRows]) -> Catalogue:
     parts = []
     for rows, fingerprint in final_blocks:
         spool.append(rows)

@@ -46,6 +46,10 @@ class Labels:
         take_texts(self.texts, items.astype(np.int64), taken)
         return Labels(taken)
 
+    def lowered(self) -> "Labels":
+        """In lower case, so that some may now be alike."""
+        return Labels.of(map(str.lower, self))
+
     def to_arrow(self) -> Any:
         import pyarrow as pa
 

@@ -9,6 +9,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE, format_size
 from parallel_mining.cluster.spool import Spool
+from parallel_mining.data.basket_ids import BasketIds, IdKeeper
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.transactions import MOST_ITEMS, MOST_ROWS
 from parallel_mining.errors import InputError, LimitError
@@ -22,7 +23,7 @@ from parallel_mining.kernels.vocabulary import (
     translate_and_count,
 )
 
-UNNUMBERED_SHARE = 1 / 4
+UNNUMBERED_SHARE, IDS_SHARE = 1 / 4, 1 / 32
 # What a distinct label costs at the peak, while its table grows, and how much of that the runtime covers.
 BYTES_PER_LABEL, COPIES_OF_LABELS = 100, 3
 LABELS_ON_ANY_BUDGET = 100 * MEGABYTE
@@ -36,6 +37,17 @@ class LabelledRows(NamedTuple):
 
     rows: Rows
     labels: Texts
+    ids: Texts | None = None
+    # Those of a table, whose items are labelled `column=value`.
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def among(cls, labels: Labels, rows: Rows) -> "LabelledRows":
+        """A copy of rows whose items are numbered as in `labels`, with only the labels that it needs."""
+        present = np.flatnonzero(np.bincount(rows.items))
+        positions = np.empty(len(labels), np.int32)
+        positions[present] = np.arange(len(present))
+        return cls(Rows(rows.offsets.copy(), positions[rows.items]), labels.take(present).texts)
 
 
 class FinalRows(NamedTuple):
@@ -54,6 +66,9 @@ class _PackedRows(NamedTuple):
 
 class Numbering:
     """The final ids of labels whose counts are known: by rising count, then by the label's hash."""
+
+    ids: BasketIds | None = None
+    columns: tuple[str, ...] = ()
 
     def __init__(self, n_rows: int, counts: Array, labels: Labels) -> None:
         order = np.lexsort((labels.hashes, counts))[np.count_nonzero(counts == 0) :]
@@ -77,13 +92,16 @@ def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numberi
     """Read all the blocks, into scratch space if need be. Their final rows then follow in order."""
     census = _Census(name, job)
     unnumbered: Spool[_PackedRows] = Spool(int(job.memory * UNNUMBERED_SHARE))
-    first_rows = []
+    first_rows, ids, columns = [], IdKeeper(int(job.memory * IDS_SHARE)), dict[str, None]()
     for block in blocks:
         if census.n_rows + block.rows.n_rows > MOST_ROWS:
             raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} baskets")
         first_rows.append(census.n_rows)
+        ids.append(block.rows.n_rows, block.ids)
+        columns |= dict.fromkeys(block.columns)
         unnumbered.append(census.take(block))
     numbering = Numbering(census.n_rows, census.counts[: len(census.labels)], census.labels)
+    numbering.ids, numbering.columns = ids.finish(first_rows), tuple(columns)
 
     def finish(placed: tuple[_PackedRows, int]) -> FinalRows:
         packed, first_row = placed

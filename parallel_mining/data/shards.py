@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, NoReturn
 
 import h5py
 import numpy as np
@@ -15,8 +15,10 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
 from parallel_mining.data import hdf5
+from parallel_mining.data.basket_ids import BasketIds
 from parallel_mining.data.readers.sources import shard_files
 from parallel_mining.data.store import FORMAT, ROWS_PER_MARK, VERSION, Store
+from parallel_mining.data.store_extras import IDS
 from parallel_mining.data.transactions import BLOCK_ENTRIES, Transactions
 from parallel_mining.data.whole_file import whole_file
 from parallel_mining.errors import InputError, OutputError
@@ -26,7 +28,7 @@ from parallel_mining.kernels.arrays import Rows
 MOST_SHARDS = 512
 NAMES = "shard-*-of-*.h5"
 # What a store holds one of for each basket or entry. Everything else goes whole into every shard.
-BY_BASKET = ("items", "row_lengths", "row_marks", "basket_ids", "numeric")
+BY_BASKET = ("items", "row_lengths", "row_marks", IDS)
 
 
 class Shard(Store):
@@ -69,6 +71,13 @@ class Shards(Transactions):
         totals = sum(seen.n_rows for seen in sightings), sum(seen.n_entries for seen in sightings)
         if totals != (self.catalogue.n_rows, self.catalogue.n_entries):
             raise hdf5.damaged(self.name, "its shards do not add up")
+        first = [Shard(seen.path) for seen in views[team.rank] if seen.number == 0]
+        self.ids = first[0].ids if first else None
+        if any(team.gather(bool(self.ids))) and not first:
+            self.ids = BasketIds([0], self._refuse_ids)
+
+    def _refuse_ids(self, _block: int) -> NoReturn:
+        raise InputError(f"the basket ids of {self.name} are in shard 0; copy that to {socket.gethostname()}")
 
     def partition(self, job: Job) -> Iterator[Rows]:
         views, speeds = self._survey(job.team), job.speeds(self.catalogue.n_entries)
@@ -175,6 +184,8 @@ def _write_shard(whole: h5py.File, output: BinaryIO, number: int, n_shards: int)
     with hdf5.writing(output, FORMAT, VERSION) as file:
         for name in whole.keys() - BY_BASKET:
             whole.copy(name, file)
+        if number == 0 and IDS in whole:
+            whole.copy(IDS, file)
         for name, span in (("items", range(marks[0], marks[-1])), ("row_lengths", rows)):
             column = hdf5.create_column(file, name, len(span), whole[name].dtype)
             for start in range(0, len(span), BLOCK_ENTRIES):

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.data import hdf5
+from parallel_mining.data import hdf5, store_extras
 from parallel_mining.data.numbering import FinalRows, Numbering
 from parallel_mining.data.transactions import BLOCK_ENTRIES, MOST_ITEMS, MOST_ROWS, Catalogue, Transactions
 from parallel_mining.errors import InputError
@@ -22,7 +22,6 @@ VERSION = 1
 ROWS_PER_MARK = 256
 # Ids are stored from 1, because a chunk that is all zeros passes its checksum.
 FIRST_ID = 1
-NO_COLUMN = -1
 
 
 class Store(Transactions):
@@ -49,6 +48,7 @@ class Store(Transactions):
             is_ordered = (np.diff(counts, prepend=1) >= 0).all()
             if not is_ordered or counts.sum() != n_entries or len(counts) != len(self.catalogue.labels):
                 raise hdf5.damaged(path, "its item counts do not add up")
+            self.ids, self.columns = store_extras.stored_ids(file), store_extras.read_columns(file)
 
     def _totals(self, file: h5py.File) -> tuple[int, int]:
         """The rows and entries that the catalogue speaks of."""
@@ -122,7 +122,8 @@ def write_store(output: BinaryIO, numbering: Numbering, blocks: Iterable[FinalRo
     narrowest = np.min_scalar_type(len(counts))
     with hdf5.writing(output, FORMAT, VERSION) as file:
         hdf5.write_column(file, "item_counts", counts)
-        hdf5.write_column(file, "item_columns", np.full(len(counts), NO_COLUMN, np.int32))
+        store_extras.write_columns(file, numbering)
+        store_extras.write_ids(file, numbering.ids, numbering.n_rows)
         hdf5.write_labels(file, numbering.labels)
         items = hdf5.create_column(file, "items", int(counts.sum()), narrowest)
         lengths = hdf5.create_column(file, "row_lengths", numbering.n_rows, narrowest)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from parallel_mining.cluster.job import Job
+from parallel_mining.data.basket_ids import BasketIds
 from parallel_mining.data.labels import Labels
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array, Rows
@@ -47,6 +48,8 @@ class Transactions(ABC):
     catalogue: Catalogue
     # Whether reading these rows is a pass over the user's data.
     is_input = True
+    ids: BasketIds | None = None
+    columns: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.catalogue.n_rows
@@ -64,6 +67,8 @@ class Transactions(ABC):
         rows = np.ascontiguousarray(rows, np.int64)
         if len(rows) and not 0 <= rows.min() <= rows.max() < len(self):
             raise InputError(f"the baskets of {self.name} are numbered from 0 to {len(self) - 1:,}")
+        if self.ids:
+            return self.ids.take(rows)
         return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
 
     def read(self, job: Job) -> Iterator[Rows]:

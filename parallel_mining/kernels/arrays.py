@@ -48,6 +48,13 @@ class Rows(NamedTuple):
         offsets = self.offsets[start : stop + 1]
         return Rows(offsets - offsets[0], self.items[offsets[0] : offsets[-1]])
 
+    def where(self, is_row_kept: Array, is_entry_kept: Array | bool = True) -> "Rows":
+        is_kept = np.repeat(is_row_kept, self.lengths) & is_entry_kept
+        if is_kept.all():
+            return Rows.from_lengths(self.lengths[is_row_kept], self.items)
+        n_before = np.concatenate(([0], is_kept.cumsum()))[self.offsets]
+        return Rows.from_lengths(np.diff(n_before)[is_row_kept], self.items[is_kept])
+
 
 class Texts(NamedTuple):
     """UTF-8 strings laid end to end. String s is `utf8[offsets[s]:offsets[s + 1]]`."""

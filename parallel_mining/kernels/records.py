@@ -1,21 +1,34 @@
 """Finding where delimited text may be cut, so that Arrow can parse the pieces on any thread."""
 
 from parallel_mining.kernels.arrays import Bytes
-from parallel_mining.kernels.toolchain.calling import kernel
+from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-QUOTE, SPACE, LINE_FEED = b'" \n'
+QUOTE, SPACE, TAB, LINE_FEED, RETURN = b'" \t\n\r'
 NO_STRAY = -1
 
 
+@inline
+def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
+    """A spreadsheet saves a blank row as separators. Returns are line ends to Arrow, but are not counted here."""
+    for position in range(start, stop):
+        byte = text[position]
+        if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE:
+            return 0
+    for position in range(start, stop):
+        text[position] = RETURN
+    return 1 if start < stop else 0
+
+
 @kernel
-def whole_records(text: Bytes, separator: int) -> tuple[int, int]:
-    """Where the last whole record of these lines ends, and where a quote opens that is not closed properly.
+def whole_records(text: Bytes, separator: int) -> tuple[int, int, int]:
+    """Where the last whole record ends, where a quote opens that is not closed properly, and the blank rows.
 
     Spaces before an opening quote are moved inside it, since Arrow would not see the quote otherwise.
     """
-    end = position = 0
+    end = position = n_blank = 0
     while position < len(text):
         if text[position] == LINE_FEED:
+            n_blank += erase_if_blank(text, end, position, separator)
             end = position + 1
         elif text[position] == QUOTE:
             start = position
@@ -32,6 +45,6 @@ def whole_records(text: Bytes, separator: int) -> tuple[int, int]:
                 while text[after] == SPACE and separator != SPACE:
                     after += 1
                 if text[after] != separator and text[after] != LINE_FEED:
-                    return end, start
+                    return end, start, n_blank
         position += 1
-    return end, NO_STRAY
+    return end, NO_STRAY, n_blank

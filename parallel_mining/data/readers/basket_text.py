@@ -1,64 +1,47 @@
 """The basket form: one basket a line, its items apart by a separator."""
 
 import itertools
-import logging
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
+from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import LabelledRows
-from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, read_lines
-from parallel_mining.data.readers.options import ReaderOptions, name_of
+from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, Text
+from parallel_mining.data.readers.looks import require_baskets
+from parallel_mining.data.readers.options import name_of
+from parallel_mining.data.readers.reading import Reading
 from parallel_mining.data.readers.separators import SPACE, SeparatorFinder
 from parallel_mining.errors import InputError
 from parallel_mining.kernels import tokenizing
 from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.vocabulary import Vocabulary
 
-FEWEST_TABLE_ROWS = 20
-ARFF = re.compile(rb"^\s*@relation\b", re.IGNORECASE | re.MULTILINE)
-ARFF_BYTES = 1 << 15
-COMMENT = re.compile(rb"[#%]+ |@CONVERTED|```")
-# Excel's way of naming the separator, on a line of its own.
-SEPARATOR_LINE = re.compile(rb"sep=([,;|\t])\n")
 
-log = logging.getLogger("parallel_mining")
-
-
-def read_basket_text(path: str, options: ReaderOptions, job: Job) -> Iterator[LabelledRows]:
-    finder, splitter = SeparatorFinder(path, options.separator), _Splitter(path)
+def read_basket_text(text: Text, reading: Reading) -> Iterator[LabelledRows]:
+    options = reading.options
+    if options.header:
+        text.drop(text.start.removesuffix(text.start.lstrip()).count("\n") + 1)
+        reading.skip(1, "of header")
+    finder, splitter = SeparatorFinder(text.name, text.separator), _Splitter(text.name, bool(options.id))
 
     def chunks() -> Iterator[tuple[Lines, str]]:
-        for lines in read_lines(path, options.encoding, job.journal):
-            if lines.first_line == 1:
-                if not options.format and ARFF.search(lines.utf8, 0, ARFF_BYTES):
-                    raise _other_form(path, "an ARFF file")
-                if not options.format and COMMENT.match(lines.utf8):
-                    raise _other_form(path, "a comment")
-                if named := SEPARATOR_LINE.match(lines.utf8):
-                    finder.settle_unless_given(named[1].decode())
-                    lines = Lines(lines.utf8[named.end() :], 2, lines.n_lines - 1)
-            yield lines, finder.separator_of(lines)
+        for lines in text:
+            separator = finder.separator_of(lines)
+            if lines.first_line == text.first_line and not options.format:
+                require_baskets(text, separator, reading)
+            yield lines, separator
 
-    n_baskets = 0
-    for block in splitter.split_all(chunks(), job):
-        if not n_baskets and not options.format and finder.separator != SPACE and _has_header(block.rows):
-            raise _other_form(path, "the header of a table or of order lines")
-        n_baskets += block.rows.n_rows
-        yield block
+    yield from splitter.split_all(chunks(), reading.job)
     finder.report_doubt()
-    if not n_baskets:
-        log.warning("%s holds no baskets", path)
-        return
-    separated = f", {name_of(finder.separator)}-separated" if finder.separator else ""
-    log.info("Read %s baskets from %s%s", f"{n_baskets:,}", path, separated)
+    reading.form = f"{name_of(finder.separator)}-separated baskets" if finder.separator else "baskets"
 
 
 class _Splitter:
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, path: str, has_ids: bool) -> None:
+        self._path, self._has_ids = path, has_ids
         # The table of a chunk's fields is kept small, to stay in the cache, until a chunk overfills it.
         self._most_fields = 1 << 14
 
@@ -86,23 +69,22 @@ class _Splitter:
             )
         tokenizing.tidy_fields(fields.known)
         n_rows = tokenizing.drop_blank_rows(rows, fields.known)
-        return LabelledRows(
+        block = LabelledRows(
             Rows(rows.offsets[: n_rows + 1], rows.items[: rows.offsets[n_rows]]), fields.known
         )
+        return self._with_ids(block, lines, separator) if self._has_ids else block
 
-
-def _has_header(rows: Rows) -> bool:
-    """Whether the first row is the longest, and its labels never come again, though others do."""
-    if rows.n_rows < FEWEST_TABLE_ROWS or not 2 <= (width := rows.offsets[1]) == rows.lengths.max():
-        return False
-    recurs = np.bincount(rows.items)[rows.items] > 1
-    # A table's ids and amounts seldom recur, but its shape gives it away.
-    is_table = np.median(rows.lengths) >= max(width - 1, 2)
-    return bool(not recurs[:width].any() and recurs.mean() > (1 / 3 if is_table else 4 / 5))
-
-
-def _other_form(path: str, form: str) -> InputError:
-    return InputError(
-        f"{path}, line 1: this looks like {form}, but every line is read as a basket; "
-        "leave only baskets in the file or, if this is one, give --format basket"
-    )
+    def _with_ids(self, block: LabelledRows, lines: Lines, separator: str) -> LabelledRows:
+        """Take each row's first label for its id."""
+        mark = re.escape(separator.encode())
+        if separator != SPACE and (
+            found := re.search(rb'(?m)^[ "]*%b[ "%b]*[^\s"%b]' % (mark, mark, mark), lines.utf8)
+        ):
+            raise InputError(f"{self._path}, line {lines.line_at(found.start())}: the basket has no id")
+        rows, labels = block.rows, Labels(block.labels)
+        rows = rows.where(np.ones(rows.n_rows, bool), np.diff(block.labels.offsets)[rows.items] > 0)
+        is_item = np.ones(len(rows.items), bool)
+        is_item[rows.offsets[:-1]] = False
+        has_items = rows.lengths > 1
+        ids = labels.take(rows.items[~is_item][has_items])
+        return LabelledRows(rows.where(has_items, is_item), block.labels, ids.texts)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from parallel_mining.data.basket_ids import UNKNOWN
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array, Texts
 
@@ -17,6 +18,8 @@ NO_NUMBER = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
 DECIMAL_COMMA = r"^([-+]?(?:\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+))$"
 THOUSANDS = r"^[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+# No label holds this, so ids that are joined by it cannot run into each other.
+ID_JOINT = "\x1f"
 
 
 class Encoded(NamedTuple):
@@ -44,7 +47,7 @@ def text_of(column: Any) -> Any:
     except pa.ArrowException as error:
         raise InputError(f"a column of {column.type} cannot be read as labels ({error})") from error
     if pa.types.is_floating(column.type):
-        numbers = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        numbers = floats_of(column)
         is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**63)
         wholes = pa.array(np.where(is_whole, numbers, 0).astype(np.int64), mask=np.isnan(numbers)).cast(TEXT)
         text = pc.if_else(is_whole | np.isnan(numbers), wholes, text)
@@ -53,6 +56,31 @@ def text_of(column: Any) -> Any:
     elif pa.types.is_timestamp(column.type):
         text = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
     return pc.utf8_trim(text.fill_null("") if text.null_count else text, PADDING)
+
+
+def joined(columns: list[Any]) -> Any:
+    """One id from several columns; empty where any of them is."""
+    parts = list(map(text_of, columns))
+    if len(parts) == 1:
+        return parts[0]
+    ids = pc.binary_join_element_wise(*parts, pa.scalar(ID_JOINT, TEXT))
+    return pc.if_else(np.logical_and.reduce(list(map(is_filled, parts))), ids, "")
+
+
+def basket_ids(ids: Any) -> Texts:
+    """Joined ids as they are kept and shown."""
+    return texts_of(pc.if_else(is_filled(ids), pc.replace_substring(ids, ID_JOINT, " | "), UNKNOWN))
+
+
+def row_ids(columns: list[Any], is_kept: Array | None = None) -> Texts | None:
+    if not columns:
+        return None
+    return basket_ids(joined(columns) if is_kept is None else joined(columns).filter(is_kept))
+
+
+def floats_of(column: Any) -> Array:
+    """NaN where a number is missing."""
+    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
 def numbers_of(text: Any) -> tuple[Array, Any]:

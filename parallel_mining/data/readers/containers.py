@@ -15,9 +15,14 @@ from parallel_mining.data.readers.reading import Reading
 from parallel_mining.errors import InputError
 
 if TYPE_CHECKING:
-    from parallel_mining.data.readers.sheets import Sheet
+    from parallel_mining.data.readers.sheet import Sheet
 
-PARQUET_SIGNATURE = b"PAR1"
+# PAR1 could be an item; the byte that opens Parquet's first structure could not.
+PARQUET_SIGNATURE = b"PAR1\x15"
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+JSON_SUFFIXES = ("jsonl", "ndjson", "json")
+JSON = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(["\[\]{]|\d+\s*(,\s*\d+\s*)*\]))')
+MARKUP = ("<?xml", "<html", "<!DOCTYPE", "<table")
 ARFF = re.compile(r"^[ \t]*@relation\b", re.IGNORECASE | re.MULTILINE)
 
 
@@ -34,9 +39,10 @@ def several(source: Any) -> list[Any]:
 def is_frame(source: Any) -> bool:
     if isinstance(source, np.ndarray):
         return source.ndim == 2
-    is_series = len(getattr(source, "shape", ())) == 1 or hasattr(source, "chunks")
-    return not is_series and any(
-        hasattr(source, mark) for mark in ("iloc", "__arrow_c_stream__", "collect_schema")
+    if hasattr(source, "iloc"):
+        return source.ndim == 2
+    return any(
+        hasattr(source, mark) for mark in ("__arrow_c_stream__", "__arrow_c_array__", "collect_schema")
     )
 
 
@@ -59,24 +65,25 @@ def open_source(source: Any, reading: Reading) -> "Text | Sheet":
 
         return frame_sheet(source, reading)
     path = os.fspath(source)
-    if signature_of(path).startswith(PARQUET_SIGNATURE):
+    signature = signature_of(path)
+    if signature.startswith(PARQUET_SIGNATURE):
         from parallel_mining.data.readers.frames import parquet_sheet
 
         return parquet_sheet(path, reading)
+    if signature.startswith(WORKBOOK_SIGNATURES):
+        from parallel_mining.data.readers.workbooks import workbook_lines
+
+        return Text(path, workbook_lines(path, reading), reading, separator=",")
     text = Text(path, read_lines(path, reading.options.encoding, reading.job.journal), reading)
-    if is_arff(text, reading):
+    form = reading.options.format
+    if form == "arff" or (form != "basket" and (text.suffix == "arff" or ARFF.search(text.start))):
         from parallel_mining.data.readers.arff import arff_sheet
 
         return arff_sheet(text, reading)
+    if text.suffix in JSON_SUFFIXES or (JSON.match(text.start) and not text.separator):
+        from parallel_mining.data.readers.json_lines import json_sheet
+
+        return json_sheet(text, reading)
+    if text.start.startswith(MARKUP) and form != "basket":
+        raise InputError(f"{path} is a web page or XML, which pmine does not read; save it as CSV or .xlsx")
     return text
-
-
-def is_arff(text: Text, reading: Reading) -> bool:
-    form = reading.options.format
-    return form == "arff" or (form != "basket" and bool(text.suffix == "arff" or ARFF.search(text.start)))
-
-
-def as_sheet(opened: "Text | Sheet", reading: Reading) -> "Sheet":
-    from parallel_mining.data.readers.delimited import delimited_sheet
-
-    return delimited_sheet(opened, reading) if isinstance(opened, Text) else opened

@@ -14,7 +14,7 @@ from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text
 from parallel_mining.data.readers.options import name_of
 from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.separators import SPACE
-from parallel_mining.data.readers.sheets import Sheet, distinct_names
+from parallel_mining.data.readers.sheet import Sheet, distinct_names
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.records import NO_STRAY, whole_records
 
@@ -65,11 +65,9 @@ class Parser:
         for lines in chunks:
             if rest.utf8:
                 lines = Lines(rest.utf8 + lines.utf8, rest.first_line, rest.n_lines + lines.n_lines)
-            elif b'"' not in lines.utf8:
-                yield lines
-                continue
             text = np.frombuffer(lines.utf8, np.uint8).copy()
-            end, stray = whole_records(text, ord(self._separator))
+            end, stray, n_blank = whole_records(text, ord(self._separator))
+            self._reading.skip(n_blank, "left blank")
             if stray != NO_STRAY:
                 raise self._open_quote(lines.line_at(stray))
             n_left = lines.utf8.count(b"\n", end)
@@ -84,18 +82,16 @@ class Parser:
     def _parse(self, lines: Lines, conversion: Any) -> list[Any]:
         misfits = []
 
-        def skip_if_blank(row: Any) -> str:
-            if row.text.replace(self._separator, "").replace('"', "").strip():
-                misfits.append(row)
-                return "error"
-            return "skip"
+        def note_misfit(row: Any) -> str:
+            misfits.append(row)
+            return "error"
 
         try:
             table = csv.read_csv(
                 pa.BufferReader(lines.utf8),
                 csv.ReadOptions(use_threads=False, block_size=len(lines.utf8) + 1, column_names=self._names),
                 csv.ParseOptions(
-                    delimiter=self._separator, newlines_in_values=True, invalid_row_handler=skip_if_blank
+                    delimiter=self._separator, newlines_in_values=True, invalid_row_handler=note_misfit
                 ),
                 conversion,
             )

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from parallel_mining.data.readers.lists import text_of_label
 from parallel_mining.data.readers.reading import Reading
-from parallel_mining.data.readers.sheets import Sheet, distinct_names
+from parallel_mining.data.readers.sheet import Sheet, distinct_names
 from parallel_mining.errors import InputError
 
 BATCH_CELLS = 1 << 20
@@ -53,6 +53,8 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
         levels = [name for name in frame.index.names if str(name) in reading.options.id and name not in frame]
         frame = frame.reset_index(levels) if levels else frame
         return _sliced(list(frame.columns), [column.array for _, column in frame.items()])
+    if _is_column(frame):
+        frame = pa.table({"items": frame if isinstance(frame, pa.Array) else pa.chunked_array(frame)})
     stream = pa.RecordBatchReader.from_stream(frame.collect() if hasattr(frame, "collect") else frame)
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
@@ -64,16 +66,20 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
     return Sheet(NAME, distinct_names(stream.schema.names), read)
 
 
+def _is_column(frame: Any) -> bool:
+    return isinstance(frame, pa.Array | pa.ChunkedArray) or len(getattr(frame, "shape", ())) == 1
+
+
 def _sliced(names: list[Any], arrays: list[Any]) -> Sheet:
     def read(columns: list[int]) -> Iterator[list[Any]]:
         step = _batch_rows(columns)
         for start in range(0, len(arrays[0]), step):
-            yield [_as_arrow(arrays[column][start : start + step]) for column in columns]
+            yield [as_arrow(arrays[column][start : start + step]) for column in columns]
 
     return Sheet(NAME, distinct_names(names), read)
 
 
-def _as_arrow(values: Any) -> Any:
+def as_arrow(values: Any) -> Any:
     values = values.to_dense() if hasattr(values, "to_dense") else values
     try:
         array = pa.array(values, from_pandas=True)

@@ -21,8 +21,7 @@ PLAIN_BASKETS = {list, tuple, set, frozenset}
 
 
 def read_lists(baskets: Any) -> Iterator[LabelledRows]:
-    is_table = len(getattr(baskets, "shape", ())) > 1
-    if is_table or not _is_collection(baskets):
+    if len(getattr(baskets, "shape", ())) > 1 or not _is_collection(baskets):
         raise InputError(
             f"cannot read baskets from a {type(baskets).__name__}; give a path, or lists such as {EXAMPLE}"
         )

@@ -22,6 +22,7 @@ class ReaderOptions:
     item: str | None = _option(None, "COLUMN", "the item of an order line, or a column of lists")
     label: str | None = _option(None, "COLUMN", "show this column's names in place of the --item codes")
     where: tuple[str, ...] = _option((), "CONDITION", "keep rows such as 'Quantity>0' or 'Invoice!~^C'")
+    split: str | None = _option(None, "SEP", "what separates several items within one cell")
     columns: tuple[str, ...] = _option((), "A,B", "the columns of a table or matrix to use (default: all)")
     ignore: tuple[str, ...] = _option((), "A,B", "columns to leave out")
     bins: int = _option(4, "N", "ranges for a table's numeric column (default: 4; 0 keeps each value)")
@@ -39,6 +40,7 @@ class ReaderOptions:
         for name in ("item", "label", "sheet"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
+        object.__setattr__(self, "split", SEPARATORS.get(self.split or "", self.split))
         if self.format not in (None, *FORMS):
             raise InputError(f"--format takes {', '.join(FORMS)}, not {self.format!r}")
         if (sep := self.separator) is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0'):
@@ -59,6 +61,28 @@ class ReaderOptions:
             "".encode(self.encoding)
         except (LookupError, UnicodeError):
             raise InputError(f"--encoding {self.encoding} is unknown; try utf-8, cp1252 or utf-16") from None
+
+    @property
+    def on_columns(self) -> list[str]:
+        """The flags given that mean nothing without columns."""
+        names = ("id", "item", "label", "where", "split", "columns", "ignore")
+        return [f"--{name}" for name in names if getattr(self, name)]
+
+    @property
+    def needs_columns(self) -> bool:
+        """Whether text is read as columns, rather than as lines of any length."""
+        starts_with_id = self.format == "basket" and self.id == ("1",) and len(self.on_columns) == 1
+        return self.format not in (None, "basket") or bool(self.on_columns and not starts_with_id)
+
+    def require_none_on_columns(self, source: str) -> None:
+        if self.on_columns:
+            raise InputError(f"{source} has baskets, not columns, so {self.on_columns[0]} does not apply")
+
+    def require_none_on_baskets(self, source: str) -> None:
+        """For baskets that are already numbered, and are not read again."""
+        self.require_none_on_columns(source)
+        if self.fold_case:
+            raise InputError(f"{source} is already read; to fold its case, convert it with --fold-case")
 
     @property
     def separator(self) -> str | None:

@@ -1,35 +1,77 @@
 """What all the readers of one load share, and what they have to report."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from parallel_mining.cluster.job import Job
+from parallel_mining.data.labels import Labels
 from parallel_mining.data.readers.options import ReaderOptions
+from parallel_mining.errors import InputError
 
 NAMES_SHOWN = 12
 LONGEST_SHOWN = 60
+MOST_COMPARED, EXAMPLES = 20_000, 3
+FORM_CHOICES = (
+    "--id COLUMN --item COLUMN for order lines, --format table for column=value items, "
+    "or --format matrix for a column an item"
+)
+
+log = logging.getLogger("parallel_mining")
 
 
 @dataclass
 class Reading:
     options: ReaderOptions
     job: Job
-    form: str = "baskets"
+    form: str = ""
     skipped: Counter[str] = field(default_factory=Counter)
+    # The items, where they are shown by other names.
+    codes: Labels | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def skip(self, n_rows: int, why: str) -> None:
+    def skip(self, n_rows: int | np.integer, why: str) -> None:
         """Count rows that are left out, from any thread. `why` follows the word "rows"."""
         if n_rows:
             with self._lock:
-                self.skipped[why] += n_rows
+                self.skipped[why] += int(n_rows)
 
     @property
     def omissions(self) -> str:
         parts = [f"{counted(n_rows, 'row')} {why}" for why, n_rows in sorted(self.skipped.items())]
         return f"; skipped {', '.join(parts)}" if parts else ""
+
+    def report(self, name: str, n_rows: int, labels: Labels) -> None:
+        log.log(
+            logging.INFO if n_rows else logging.WARNING,
+            "Read %s as %s: %s of %s%s",
+            *(name, self.form, counted(n_rows, "basket"), counted(len(labels), "item"), self.omissions),
+        )
+        if alike := _alike_but_for_case(self.codes or labels):
+            log.warning(
+                "%s has items that differ only in case, such as %s; they are kept apart, and --fold-case joins them",
+                name,
+                ", ".join(" and ".join(map(shown, spellings[:2])) for spellings in alike[:EXAMPLES]),
+            )
+
+
+def _alike_but_for_case(labels: Labels) -> list[list[str]]:
+    """Among the commonest labels, which come last. Digits alone have no case."""
+    spellings: dict[str, list[str]] = {}
+    if np.any(labels.texts.utf8 >= ord("A")):
+        for label in map(labels.__getitem__, range(len(labels))[: -MOST_COMPARED - 1 : -1]):
+            spellings.setdefault(label.lower(), []).append(label)
+    return [alike for alike in spellings.values() if len(alike) > 1]
+
+
+def unknown_form(name: str, columns: list[str]) -> InputError:
+    return InputError(
+        f"{name} has the columns {listed(columns)}; give {FORM_CHOICES}; or --format basket if each cell is an item"
+    )
 
 
 def counted(number: int, noun: str) -> str:

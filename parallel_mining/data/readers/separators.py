@@ -3,7 +3,7 @@
 import logging
 import re
 
-from parallel_mining.data.readers.lines import Lines
+from parallel_mining.data.readers.lines import Lines, suffix_of
 from parallel_mining.data.readers.options import name_of
 from parallel_mining.errors import InputError
 
@@ -23,7 +23,7 @@ class SeparatorFinder:
     """Follows a file chunk by chunk, since the first lines may all be baskets of one item."""
 
     def __init__(self, path: str, given: str | None) -> None:
-        self._path, self._suffix = path, path.lower().removesuffix(".gz").rpartition(".")[2]
+        self._path, self._suffix = path, suffix_of(path)
         self.separator = given
         self._is_settled = given is not None
         self._doubt = ""
@@ -33,9 +33,6 @@ class SeparatorFinder:
         if not self._is_settled and _holds_any(lines.utf8, telling_marks):
             self._examine(lines)
         return self.separator or DELIMITERS[0]
-
-    def settle_unless_given(self, separator: str) -> None:
-        self.separator, self._is_settled = self.separator or separator, True
 
     def report_doubt(self) -> None:
         if self._doubt:
@@ -70,7 +67,7 @@ class SeparatorFinder:
         self.separator, self._is_settled, self._doubt = separator, True, ""
 
     def _ambiguity(self, one: str, other: str, lines: Lines) -> InputError:
-        line = lines.first_line + lines.utf8.count(b"\n", 0, lines.utf8.find(one.encode()))
+        line = lines.line_at(lines.utf8.find(one.encode()))
         return InputError(
             f"{self._path}, line {line}: both {name_of(one)}s and {name_of(other)}s could separate the items "
             f"of this file; give --sep {name_of(one)} or --sep {name_of(other)}"

@@ -11,7 +11,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.data.numbering import Glossary
 from parallel_mining.data.readers import cells
-from parallel_mining.data.readers.containers import as_sheet, open_source, several
+from parallel_mining.data.readers.containers import open_source, several
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.sheets import Sheets
@@ -31,9 +31,7 @@ log = logging.getLogger("parallel_mining")
 def read_table(source: Any, options: ReaderOptions, job: Job) -> "Table":
     """Read delimited text, ARFF, Parquet or a frame. Not collective: this rank reads it all."""
     reading = Reading(options, job)
-    table = Table(
-        Sheets((as_sheet(open_source(part, reading), reading) for part in several(source)), reading), reading
-    )
+    table = Table(Sheets((open_source(part, reading) for part in several(source)), reading), reading)
     log.info(
         "Read %s of %s from %s%s",
         counted(table.n_rows, "row"),
@@ -57,12 +55,7 @@ class Table:
         self._columns = [_Column(name, self.name, sheets.first.is_typed, reading.job) for name in names]
         self._batches: Spool[tuple[Any, ...]] = Spool(int(reading.job.memory * TABLE_SHARE))
         for batch in sheets.batches([*names, *sheets.ids]):
-            values = [column.examined(array) for column, array in zip(self._columns, batch, strict=False)]
-            is_blank = np.logical_and.reduce([np.asarray(array.is_null()) for array in values])
-            batch[: len(names)] = values
-            # A spreadsheet saves its blank rows as separators. With some columns unread, there is no telling.
-            if not sheets.first.is_typed and len(batch) == len(sheets.first.columns) and is_blank.any():
-                batch = [array.filter(~is_blank) for array in batch]
+            batch[: len(names)] = map(_Column.examined, self._columns, batch)
             self._batches.append(tuple(batch))
             self.n_rows += len(batch[0])
         for batch_held in self._batches:
@@ -141,7 +134,7 @@ class _Column:
                 pa.array(codes, mask=codes == NO_ITEM), self._glossary.labels.to_arrow()
             )
         if cells.is_numeric(array.type):
-            numbers = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            numbers = cells.floats_of(array)
         else:
             codes, values = cells.encoded(array)
             numbers = cells.numbers_of(values)[0][codes]

@@ -1,0 +1,173 @@
+"""Signs that text is not what it would be read as: a basket on every line.
+
+Any text can be split into baskets, so a header, a title or order lines would be mined without a murmur.
+Each sign rests on the first rows, and leads only to a question that an option answers.
+"""
+
+import re
+from collections import Counter
+from itertools import chain, groupby, pairwise
+
+from parallel_mining.data.readers.headers import (
+    BLANKS,
+    MOST_TITLE_ROWS,
+    Record,
+    is_numeric,
+    key_of,
+    records_of,
+)
+from parallel_mining.data.readers.lines import Text
+from parallel_mining.data.readers.reading import FORM_CHOICES, Reading, listed, shown
+from parallel_mining.data.readers.separators import SPACE
+from parallel_mining.errors import InputError
+
+FEW_ROWS, SOME_ROWS, MANY_ROWS = 3, 8, 20
+NEARLY_ALL = 0.9
+COMMENT = re.compile(r"[#%]+( |$)|// |@CONVERTED|```")
+COLUMN_NAME = re.compile(
+    r"(t|(order|invoice|transaction|trans|basket|receipt|customer|user|session|item|product|article|stock|column)s?)?"
+    r"(id|no|nr|number|code|name)|(order|invoice|transaction|basket|customer|item|product)s?|date|quantity|sku"
+)
+NUMBERED_COLUMN = re.compile(r"(item|product|column|col|v|unnamed:)?\d+")
+TITLE = re.compile(
+    r"\b(export(ed)?|report|generated|baskets|transactions|source|totals?)\b|: |:$|\d{4}-\d\d-\d\d", re.I
+)
+
+
+def require_baskets(text: Text, separator: str, reading: Reading) -> None:
+    records = records_of(text, separator)
+    if not records:
+        return
+    first, rows = records[0], [record.cells for record in records]
+    place = f"{text.name}, line {text.first_line + first.start}"
+    if reading.options.header is None and _is_header(rows, separator):
+        raise InputError(
+            f"{place}: {listed(filter(None, first.cells))} looks like the header of a table or of order lines; give "
+            f"{FORM_CHOICES}; or --header if baskets follow it; or --format basket if it is a basket itself"
+        )
+    if reading.options.header is not False and (n_lines := _title_lines(records)):
+        title = text.start.split("\n")[first.start].strip(separator + SPACE)
+        raise InputError(
+            f"{place}: this looks like a {'comment' if COMMENT.match(title) else 'title'}, {shown(title)}; give "
+            f"--skip {text.first_line + n_lines - 1} to leave it out, or --format basket if it is a basket"
+        )
+    if sign := table_signs(rows, separator):
+        raise InputError(
+            f"{place}: this looks like a table or order lines, as {sign}; give {FORM_CHOICES} (without a header, "
+            "columns are named 1, 2, ...); or --format basket if each line is a basket, with --id 1 if it "
+            "starts with its id"
+        )
+
+
+def table_signs(rows: list[list[str]], separator: str = ",") -> str | None:
+    """What sets these rows apart from baskets, if anything. The first row may be a header or a title."""
+    rows = rows[1:] if len(rows) > FEW_ROWS else rows
+    if len(rows) < FEW_ROWS:
+        return None
+    if (
+        separator != SPACE
+        and _is_serial([row[0] for row in rows])
+        and not is_numeric([*chain(*(row[1:] for row in rows))])
+    ):
+        return "its rows start with rising numbers"
+    width, n_alike = Counter(map(len, rows)).most_common(1)[0]
+    if n_alike < NEARLY_ALL * len(rows):
+        return None
+    rows = [row for row in rows if len(row) == width]
+    columns = [column for column in map(list, zip(*rows, strict=True)) if any(column)]
+    if len(columns) < 2 or n_alike < FEW_ROWS or sum(map(bool, columns[1])) < 0.8 * n_alike:
+        return None
+    return _column_signs(rows, columns, separator)
+
+
+def _column_signs(rows: list[list[str]], columns: list[list[str]], separator: str) -> str | None:
+    filled = [[cell for cell in row if cell not in BLANKS] for row in rows]
+    if len(columns) > 2 and sum(len(set(row)) < len(row) for row in filled) > len(rows) / 2 > 2:
+        return "most rows repeat a value"
+    values = [set(column) - BLANKS for column in columns]
+    have_digits = [{bool(re.search(r"\d", value)) for value in column} for column in values]
+    if (
+        {True} in have_digits
+        and any(False in column for column in have_digits)
+        and len(values[have_digits.index({True})]) > 1
+    ):
+        return "some columns hold numbers and others names"
+    runs = [value for value, _ in groupby(columns[0])]
+    if (
+        len(rows) >= SOME_ROWS
+        and len(columns) <= 3
+        and FEW_ROWS <= len(runs) == len(values[0]) < 0.8 * len(rows)
+    ):
+        return "its first column has runs of equal values" if len(values[1]) > 1 else None
+    # The classic benchmark files are tables that were coded as baskets.
+    is_coded = separator == SPACE or all(map(is_numeric, columns))
+    are_apart = sum(map(len, values)) * NEARLY_ALL <= len(set().union(*values))
+    if (
+        not is_coded
+        and len(rows) >= SOME_ROWS
+        and are_apart
+        and sum(1 < len(column) < len(rows) for column in values) >= 2
+    ):
+        return "each column has values of its own"
+    return None
+
+
+def _is_serial(cells: list[str], fewest: int = FEW_ROWS + 1) -> bool:
+    """Such as T1, T2, T3."""
+    numbers = [int(parts[1]) for cell in cells if (parts := re.fullmatch(r"\D*(\d{1,18})", cell))]
+    return len(cells) == len(numbers) >= fewest and numbers == sorted(set(numbers))
+
+
+def _is_header(rows: list[list[str]], separator: str) -> bool:
+    """A header spans the rows below it, and has none of their labels."""
+    first, *rest = rows
+    names, below = [key_of(cell) for cell in first if cell], set(chain(*rest)) - {""}
+    if not rest or len(first) < max(map(len, rest)) - 1 or not below.isdisjoint(first):
+        return False
+    if any(map(COLUMN_NAME.fullmatch, names)):
+        return True
+    if len(names) < 2 or (separator == SPACE and is_numeric(names)):
+        return False
+    if is_numeric(list(below)):
+        if not any(is_numeric([name]) for name in names):
+            return True
+    elif all(map(NUMBERED_COLUMN.fullmatch, names)) and _is_serial(names, 2):
+        return True
+    if len(rest) >= FEW_ROWS and _usual_share(rest, len(first)) >= NEARLY_ALL:
+        return _share_recurring(rest) > 1 / 3
+    return len(rest) >= MANY_ROWS and _share_recurring(rest) > 4 / 5
+
+
+def _usual_share(rows: list[list[str]], width: int) -> float:
+    return sum(len(row) == width for row in rows) / len(rows)
+
+
+def _share_recurring(rows: list[list[str]]) -> float:
+    """Of the filled cells, those whose value is not the only one of its kind."""
+    counts = Counter(filter(None, chain(*rows)))
+    return sum(count for count in counts.values() if count > 1) / max(counts.total(), 1)
+
+
+def _title_lines(records: list[Record]) -> int:
+    """How many lines at the top seem to be comments or a title: odd rows, whose labels no other row has."""
+    counts = Counter(chain(*(set(record.cells) for record in records)))
+    is_odd = [all(counts[cell] == 1 for cell in record.cells if cell) for record in records]
+    gaps = [position for position, (one, after) in enumerate(pairwise(records)) if after.start > one.stop]
+    # A blank line sets a title off, unless blank lines are all over the file.
+    n_set_off = gaps[-1] + 1 if gaps and gaps[-1] < FEW_ROWS < len(records) - gaps[-1] else 0
+    n_lines = 0
+    for position, record in enumerate(records[:MOST_TITLE_ROWS]):
+        line, rest = " ".join(record.cells).strip(), records[position + 1 :]
+        signs = (
+            TITLE.search(line) and (record.n_filled <= 2 or len(line.split()) == record.n_filled),
+            position < n_set_off and all(is_odd[position:n_set_off]),
+            len(line) > 3
+            and len(rest) >= MANY_ROWS
+            and sum(is_odd[position + FEW_ROWS :]) <= len(rest) / 100,
+            len(rest) >= FEW_ROWS and is_numeric([*chain(*(later.cells for later in rest[FEW_ROWS - 1 :]))]),
+        )
+        could_be_title = is_odd[position] and rest and not is_numeric(line.split())
+        if not COMMENT.match(line) and not (could_be_title and any(signs)):
+            break
+        n_lines = record.stop
+    return n_lines

@@ -1,0 +1,50 @@
+"""Named columns, whatever holds them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from parallel_mining.data.readers.headers import key_of
+from parallel_mining.data.readers.reading import listed, shown
+from parallel_mining.errors import InputError
+
+
+class Sheet(NamedTuple):
+    """`read` takes the positions of columns, and yields those columns as Arrow arrays, batch by batch."""
+
+    name: str
+    columns: list[str]
+    read: Callable[[list[int]], Iterator[list[Any]]]
+    # Text has no types, so its numbers are known by their looks.
+    is_typed: bool = True
+    # The form that the container stands for, if any.
+    form: str | None = None
+
+    def column(self, name: str) -> str:
+        return self.columns[self.position_of(name)]
+
+    def position_of(self, column: str) -> int:
+        if column in self.columns:
+            return self.columns.index(column)
+        alike = [position for position, name in enumerate(self.columns) if key_of(name) == key_of(column)]
+        if len(alike) != 1:
+            problem = "several columns like" if alike else "no column"
+            raise InputError(
+                f"{self.name} has {problem} {shown(column)}; its columns are {listed(self.columns)}"
+            )
+        return alike[0]
+
+    def named(self, given: Iterable[str]) -> list[str]:
+        """The columns that a user means. Commas set names apart, unless a column has one in its name."""
+        names = (name for text in given for name in ([text] if text in self.columns else text.split(",")))
+        return list(dict.fromkeys(map(self.column, names)))
+
+
+def distinct_names(names: Iterable[Any]) -> list[str]:
+    """A column without a name is known by its position, from 1, and one whose name is taken by both."""
+    found: dict[str, None] = {}
+    for position, given in enumerate(names, 1):
+        name = " ".join(str(given).split()) or str(position)
+        while name in found:
+            name = f"{name}.{position}"
+        found[name] = None
+    return list(found)

@@ -1,0 +1,175 @@
+import json
+
+import h5py
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from mlxtend.frequent_patterns import apriori, association_rules
+from mlxtend.preprocessing import TransactionEncoder
+from scipy import sparse
+
+import parallel_mining as pm
+from parallel_mining.cluster.job import Job
+from parallel_mining.data.readers import lines
+from parallel_mining.data.readers.options import ReaderOptions
+from parallel_mining.data.readers.tables import read_table
+from tests.baskets import baskets_of, random_baskets
+
+PEOPLE = "Name,Age,Zip,Pet\nAda,30,007,cat\nBo,?,120,\nCy,2.5,120,?\n"
+ARFF = """% A comment
+@RELATION 'the weather'
+@attribute 'the sky' {sunny, 'wet, cold', "it's odd", unused} % another
+@ATTRIBUTE heat REAL
+@attribute note string
+
+@data
+"""
+DENSE = "sunny, 0, 'a \\'b\\''\n% between\n'wet, cold',?,?\n\"it's odd\",1.5,50%\n"
+SPARSE = "{2 'a \\'b\\''}\n{0 'wet, cold', 1 ?,2 ?}\n{ 0 \"it's odd\", 1 1.5, 2 50% }\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(content, name="table.csv"):
+        (tmp_path / name).write_text(content)
+        return tmp_path / name
+
+    return saved
+
+
+def columns_of(source, **options):
+    return read_table(source, ReaderOptions(**options), Job.start()).to_arrow()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [PEOPLE, "People,,,\n,,,\n" + PEOPLE + ",,,\n", PEOPLE.replace(",", "; ").replace("2.5", "2,5")],
+)
+def test_a_table_as_typed_columns(saved, content):
+    assert columns_of(saved(content), ignore="name").to_pydict() == {
+        "Age": [30.0, None, 2.5],
+        "Zip": ["007", "120", "120"],
+        "Pet": ["cat", None, None],
+    }
+
+
+def test_a_column_is_typed_by_all_its_rows(saved, monkeypatch, caplog):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
+    table = columns_of(saved("a,b\n" + "".join(f"{n},{n}\n" for n in range(99)) + "NA,many\n"))
+    assert table["a"].to_pylist()[-2:] == [98.0, None] and table["b"].to_pylist()[-2:] == ["98", "many"]
+    assert "'many'" in caplog.text
+
+
+def test_a_header_is_told_from_data_or_asked_about(saved):
+    assert columns_of(saved("39, a\n50, b\n38, a\n")).column_names == ["1", "2"]
+    with pytest.raises(pm.InputError, match=r"line 1: .*--header or --no-header"):
+        columns_of(saved("2023,2024\n5,6\n"))
+    assert columns_of(saved("2023,2024\n5,6\n"), header=True).to_pydict() == {"2023": [5], "2024": [6]}
+
+
+@pytest.mark.parametrize("rows", [DENSE, SPARSE])
+def test_arff(saved, rows):
+    table = columns_of(saved(ARFF + rows))
+    assert table.to_pydict() == {
+        "the sky": ["sunny", "wet, cold", "it's odd"],
+        "heat": [0, None, 1.5],
+        "note": ["a 'b'", None, "50%"],
+    }
+    assert table["the sky"].chunk(0).dictionary.to_pylist() == ["sunny", "wet, cold", "it's odd", "unused"]
+    assert baskets_of(pm.load(saved(ARFF + rows)))[1] == {"the sky=wet, cold"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ARFF + "foggy,1,a\n", "'foggy' is not declared"),
+        (ARFF + "sunny,hot,a\n", "'hot' is not a number"),
+        (ARFF + "sunny,1,a\nsunny,1\n", "line 9: .* 2 cells"),
+        (ARFF + "{3 a}\n", "line 8: a sparse row"),
+        (ARFF + "{1 2}, {5}\n", "no weight"),
+        (ARFF.replace("REAL", "relational"), "line 4: .*'relational'"),
+    ],
+)
+def test_bad_arff_is_refused_with_its_cause(saved, content, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.load(saved(content))
+
+
+def test_a_table_becomes_items_and_a_store_knows_their_columns(saved, tmp_path):
+    store = pm.convert(saved(PEOPLE), tmp_path / "a.h5", format="table", id="Name")
+    assert baskets_of(store) == [{"Age=30", "Zip=007", "Pet=cat"}, {"Zip=120"}, {"Age=2.5", "Zip=120"}]
+    assert store.ids_of([2]).to_pylist() == ["Cy"]
+    with h5py.File(tmp_path / "a.h5") as file:
+        columns = [store.columns[column] for column in file["item_columns"]]
+    assert columns == [label.split("=")[0] for label in store.catalogue.labels]
+    assert baskets_of(pm.load(saved(PEOPLE), columns="pet,zip", where="Age<10")) == [{"Zip=120"}]
+
+
+def test_numbers_fall_into_ranges_of_equal_frequency():
+    frame = pd.DataFrame({"n": [*range(1, 9), None], "rare": [0] * 6 + [1, 2, 3]})
+    catalogue = pm.load(frame, format="table", bins=2).catalogue
+    counts = dict(zip(catalogue.labels, catalogue.item_counts.tolist(), strict=True))
+    assert counts == {"n=[1,5)": 4, "n=[5,8]": 4, "rare=[0,1)": 6, "rare=[1,3]": 3}
+    assert pm.load(frame, format="table", bins=0).catalogue.n_items == 12
+
+
+@pytest.mark.parametrize(
+    "content", ["T,a,b\n1,3,0\n2,0,0\n3,1,1\n", "T;a;b\n1;TRUE;false\n2;no;\n;;\n3;x;Yes\n"]
+)
+def test_a_matrix_as_text(saved, content):
+    assert baskets_of(pm.load(saved(content), format="matrix", id="T")) == [{"a"}, set(), {"a", "b"}]
+
+
+def test_what_is_no_matrix_is_refused(saved):
+    with pytest.raises(pm.InputError, match=r"'Name' holds 'Ada'.*--format table"):
+        pm.load(saved(PEOPLE), format="matrix")
+    with pytest.raises(pm.InputError, match=r"'T' has another number.*--id"):
+        pm.load(saved("T,a\n" + "".join(f"{n},1\n" for n in range(9))), format="matrix")
+    for frame in ({"order": [1, 1, 2], "item": [5, 6, 5]}, {"order": ["a", "b"], "item": ["x", "y"]}):
+        with pytest.raises(pm.InputError, match="--id COLUMN --item COLUMN"):
+            pm.load(pd.DataFrame(frame))
+
+
+def test_matrices_and_lists_in_every_container(tmp_path, saved):
+    baskets = [{label[1:] for label in basket} for basket in random_baskets(0, 200, n_items=9)]
+    lists = list(map(sorted, baskets))
+    matrix = np.array([[str(item) in basket for item in range(9)] for basket in baskets])
+    frame = pd.DataFrame(matrix)
+    pl.DataFrame({"shop": 1, "items": lists}).write_parquet(tmp_path / "lists.parquet")
+    frame.rename(columns=str).to_parquet(tmp_path / "matrix.parquet")
+    sources = [
+        *(matrix, matrix * 1.0, sparse.coo_array(matrix * 3), sparse.csc_matrix(matrix)),
+        *(frame, frame * 1, frame.astype(pd.SparseDtype(bool)), frame.astype("boolean")),
+        *(pd.Series(lists), pd.DataFrame({"items": lists}), pl.Series(lists), pa.array(lists)),
+        *tmp_path.glob("*.parquet"),
+        saved("".join(json.dumps(row) + "\n" for row in lists), "arrays.jsonl"),
+        saved("".join(json.dumps({"n": 1, "items": row}) + "\n" for row in lists), "objects.txt"),
+    ]
+    for source in sources:
+        assert baskets_of(pm.load(source)) == baskets
+    assert baskets_of(pm.load(pd.DataFrame([["a", "b"], ["a", None]]))) == [{"a", "b"}, {"a"}]
+    assert baskets_of(pm.load(pd.DataFrame([[1, 2], [7, None]]), format="basket")) == [{"1", "2"}, {"7"}]
+
+
+def test_mlxtend_takes_our_frame_for_its_own():
+    baskets = random_baskets(1, 200, n_items=8, longest=6)
+    encoder = TransactionEncoder()
+    one_hot = pd.DataFrame(encoder.fit_transform(baskets), columns=encoder.columns_)
+    ours, theirs = pm.mine(one_hot, 0.05).to_mlxtend(), apriori(one_hot, 0.05, use_colnames=True)
+    assert ours.dtypes.equals(theirs.dtypes)
+    assert dict(zip(ours.itemsets, ours.support, strict=True)) == dict(
+        zip(theirs.itemsets, theirs.support, strict=True)
+    )
+    assert (
+        len(association_rules(ours, min_threshold=0.5))
+        == len(association_rules(theirs, min_threshold=0.5))
+        > 0
+    )
+
+
+def test_public_tables(public_data):
+    adult = columns_of(public_data / "files/adult.data")
+    assert adult.shape == (32_561, 15) and adult["1"][0].as_py() == 39 and adult["2"].null_count == 1836
+    assert columns_of(public_data / "files/diabetes.arff").schema.types[:8] == [pa.float64()] * 8
