@@ -13,11 +13,13 @@ __version__ = "0.1.0"
 # Each name is imported on first use, since every rank of every command pays for what is imported here.
 _HOMES = {
     "Itemsets": "api.itemsets",
+    "Rules": "api.rules",
     "Transactions": "data.transactions",
     "convert": "api.convert",
     "generate": "api.generate",
     "load": "api.load",
     "mine": "api.mine",
+    "mine_rules": "api.mine_rules",
     "open_result": "api.open_result",
 }
 __all__ = ["InputError", "LimitError", "OutputError", "PmineError"]
@@ -29,7 +31,9 @@ if TYPE_CHECKING:
     from parallel_mining.api.itemsets import Itemsets as Itemsets
     from parallel_mining.api.load import load as load
     from parallel_mining.api.mine import mine as mine
+    from parallel_mining.api.mine_rules import mine_rules as mine_rules
     from parallel_mining.api.open_result import open_result as open_result
+    from parallel_mining.api.rules import Rules as Rules
     from parallel_mining.data.transactions import Transactions as Transactions
 
 

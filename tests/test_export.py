@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import parallel_mining as pm
-from parallel_mining.cli.summary import describe_result, top_rows
+from parallel_mining.cli.summary import describe_result
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import Labels
 from parallel_mining.export import itemsets as exporting
@@ -286,14 +286,14 @@ def test_other_files_are_named_for_what_they_are(tmp_path):
 
 def test_summaries():
     itemsets = pm.open_result(FIXTURE)
-    assert top_rows(itemsets, 3).splitlines()[:4] == [
+    assert itemsets.view(3).lines()[:4] == [
         "count  support  items",
         "    3   100.0%  {café}",
         "    2   66.67%  {2}",
         "    2   66.67%  {2, café}",
     ]
-    assert "and 6 more" in top_rows(itemsets, 3) and "more" not in top_rows(itemsets, 9)
-    assert "lower threshold" in top_rows(itemsets_of([], []))
+    assert "and 6 more" in itemsets.view(3).text() and "more" not in itemsets.view(9).text()
+    assert itemsets_of([], []).view().summary("nothing") == "nothing"
     assert describe_result(itemsets).endswith(
         "length  itemsets\n     1         4\n     2         4\n     3         1"
     )
@@ -301,6 +301,6 @@ def test_summaries():
 
 def test_control_characters_do_not_reach_the_terminal():
     itemsets, _ = awkward(input="\x1b[2J.txt")
-    shown = top_rows(itemsets, 10**6) + describe_result(itemsets)
+    shown = itemsets.view(10**6).text() + describe_result(itemsets)
     assert "\\u001b[2J" in shown
     assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", shown)

@@ -4,11 +4,14 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from parallel_mining.api.display import ROWS_SHOWN, View, itemset_text, number_text
+from parallel_mining.api.tabular import Tabular, label_tuples
+from parallel_mining.api.thresholds import Share
 from parallel_mining.errors import InputError, LimitError
 from parallel_mining.export.itemsets import check_sort, itemsets_table, write_itemsets
 from parallel_mining.export.outputs import suffix_of
@@ -19,6 +22,9 @@ from parallel_mining.patterns.ordering import Naming, first_itemsets, natural_na
 from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS, Result, too_many_itemsets
 from parallel_mining.patterns.totals import totals_by_length
 
+if TYPE_CHECKING:
+    from parallel_mining.api.rules import Rules
+
 ITERATION_BATCH = 4096
 
 
@@ -28,7 +34,7 @@ class Itemset(NamedTuple):
     support: float
 
 
-class Itemsets:
+class Itemsets(Tabular):
     """Frequent itemsets with their counts.
 
     With a communicator, every rank knows the totals. All else is collective, and tables arrive on rank 0.
@@ -81,10 +87,10 @@ class Itemsets:
         return self.n_itemsets > 0
 
     def __repr__(self) -> str:
-        lengths = list(self.totals_by_length)
-        of_lengths = f" of length {'-'.join(map(str, sorted({lengths[0], lengths[-1]})))}" if lengths else ""
-        threshold = f"in at least {self.min_count:,} of {self.n_transactions:,} baskets"
-        return f"<Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold}>"
+        return self._own_view().text()
+
+    def _repr_html_(self) -> str:
+        return self._own_view().html()
 
     def __iter__(self) -> Iterator[Itemset]:
         """Every rank is given all itemsets, in the same order."""
@@ -116,26 +122,49 @@ class Itemsets:
         with self._team.together():
             return self._itemsets_in(first_itemsets(self.result, self._naming, n))
 
+    def view(self, n: int = ROWS_SHOWN) -> View:
+        """The first `n` itemsets, ready to print."""
+        lengths = list(self.totals_by_length)
+        of_lengths = f" of length {'-'.join(map(str, sorted({lengths[0], lengths[-1]})))}" if lengths else ""
+        threshold = f"in at least {self.min_count:,} of {self.n_transactions:,} baskets"
+        rows = [
+            (number_text("count", count), number_text("support", support), itemset_text(items))
+            for items, count, support in (self.top(n) if n else [])
+        ]
+        title = f"Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold}"
+        return View(title, ("count", "support", "items"), rows, self.n_itemsets - len(rows))
+
+    def rules(self, min_confidence: Share | None = None, **options: Any) -> "Rules":
+        """The association rules of these itemsets: the best supported first, unless `sort` says otherwise.
+
+        Args:
+            min_confidence: The least confidence, such as 0.8 or "80%".
+            min_lift: Like any measure's name after `min_` or `max_`, an inclusive bound.
+            max_consequent: The most items in a consequent; there is no limit by default.
+            antecedent: An item, or several, that every antecedent must hold.
+            consequent: The same for consequents.
+            measures: Columns beyond count, support, confidence and lift: a list of names, or "all".
+            significance: Keep the rules whose adjusted p in Fisher's test is at most this.
+            adjust: "holm" (the default), "bonferroni" or "bh".
+            non_redundant: Keep the rules that are more confident than all with a smaller antecedent.
+            sort: A measure to order the rules by, best first.
+            top: Keep this many from the start of the order.
+            max_rules: Stop with `LimitError` past this many; one billion by default.
+        """
+        from parallel_mining.api.rule_making import rules_of
+        from parallel_mining.api.rule_options import RuleOptions
+        from parallel_mining.api.rules import Rules
+
+        self._require_kept()
+        with self._team.together():
+            return Rules(rules_of(self.result, RuleOptions.of({"min_confidence": min_confidence, **options})))
+
     def to_arrow(self, sort: str | None = None) -> Any:
         """A table of `items`, `count` and `support`; None on ranks other than 0."""
         check_sort(sort)
         self._require_listable(self.n_itemsets)
         with self._team.together():
             return itemsets_table(self.result, self._naming, sort)
-
-    def to_pandas(self, sort: str | None = None) -> Any:
-        from parallel_mining.export.arrow import as_pandas
-
-        table = self.to_arrow(sort)
-        with self._team.together():
-            return None if table is None else as_pandas(table)
-
-    def to_polars(self, sort: str | None = None) -> Any:
-        import polars
-
-        table = self.to_arrow(sort)
-        with self._team.together():
-            return None if table is None else polars.from_arrow(table, rechunk=False)
 
     def to_mlxtend(self) -> Any:
         """A frame of `support` and frozensets in `itemsets`, as mlxtend's `association_rules` takes it."""
@@ -160,6 +189,11 @@ class Itemsets:
     def _naming(self) -> Naming:
         return natural_naming(self.result)
 
+    def _own_view(self) -> View:
+        """One rank may print alone, so no rows are gathered from others."""
+        has_rows = self._team.size == 1 and not self.parameters.get("count_only")
+        return self.view(min(ROWS_SHOWN, self.parameters.get("max_itemsets") or ROWS_SHOWN) * has_rows)
+
     def _iterate(self) -> Iterator[Itemset]:
         with self._team.together():
             labels, new_ids = self._naming
@@ -174,14 +208,8 @@ class Itemsets:
                 yield from self._itemsets_in(batch)
 
     def _itemsets_in(self, batch: Batch) -> list[Itemset]:
-        used, places = np.unique(batch.rows.items, return_inverse=True)
-        names = np.array(list(self._naming.labels.take(used)), object)[places].tolist()
-        return [
-            Itemset(tuple(names[start:stop]), count, count / self.n_transactions)
-            for (start, stop), count in zip(
-                pairwise(batch.rows.offsets.tolist()), batch.counts.tolist(), strict=True
-            )
-        ]
+        items = label_tuples(batch.rows, self._naming.labels)
+        return list(map(Itemset, items, batch.counts.tolist(), (batch.counts / self.n_transactions).tolist()))
 
     def _ids_of(self, itemset: Any) -> list[int]:
         """Rising ids; none if a label is unknown, as no result holds the empty set."""

@@ -102,6 +102,7 @@ def mine_result(
         with_digest=options.count_only and needs_digest,
     )
     result = collector.finish(catalogue.n_rows, parameters)
+    result.transactions = transactions
     result.stats = _stats(job, result, notes)
     return result
 

@@ -4,18 +4,16 @@ import argparse
 from pathlib import Path
 
 from parallel_mining.api.load import transactions_of
-from parallel_mining.api.open_result import open_result
+from parallel_mining.api.open_result import is_saved_result, open_result
 from parallel_mining.cli.options import add_resource_options
 from parallel_mining.cli.progress import showing_progress
 from parallel_mining.cli.reading import add_reader_options, reader_options
 from parallel_mining.cli.summary import describe_result
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
-from parallel_mining.data import hdf5, store
-from parallel_mining.data.readers.sources import is_hdf5
+from parallel_mining.data import store
 from parallel_mining.data.shards import Shards
 from parallel_mining.data.transactions import Transactions
-from parallel_mining.export import result_file
 
 ITEMS_SHOWN = 10
 
@@ -29,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, team: Team) -> None:
     if not team.is_root:
         return
-    if is_hdf5(arguments.file) and hdf5.format_of(arguments.file) == result_file.FORMAT:
+    if is_saved_result(arguments.file):
         print(
             describe_result(open_result(arguments.file, threads=arguments.threads, memory=arguments.memory))
         )

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Each is a module here with `add_arguments(parser)` and `run(arguments, team)`, imported only when used.
 COMMANDS = {
     "mine": "find frequent itemsets (the default command)",
+    "rules": "find association rules, in data or in a saved result",
     "convert": "turn baskets into an HDF5 store that every rank reads its own part of",
     "info": "describe a store, a text input or a saved result",
     "generate": "write seeded IBM Quest data, as a store or as text",

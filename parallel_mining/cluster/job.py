@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, TypeVar
 
 from parallel_mining.cluster.journal import Journal
@@ -66,6 +67,16 @@ class Job:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
+
+    def spread(self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
+        """Apply `work` to the root's pieces on all ranks, and yield in order on the root. Collective; exhaust it."""
+        if self.team.size == 1:
+            yield from self.map(work, pieces)
+            return
+        team, numbered = self.team, enumerate(pieces)
+        while team.broadcast(bool(turn := list(islice(numbered, team.size * self.threads)))):
+            done = list(self.map(lambda piece: (piece[0], work(piece[1])), list(team.deal(turn))))
+            yield from (outcome for _, outcome in sorted(team.funnel(done)))
 
     def fold(
         self, start: Callable[[], Outcome], add: Callable[[Outcome, Piece], None], pieces: Iterable[Piece]

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from parallel_mining.errors import OutputError
@@ -54,6 +55,9 @@ class Spool(Generic[Piece]):
             else:
                 self._pieces.append(self._spill(piece))
 
+    def reorder(self, order: Iterable[int]) -> None:
+        self._pieces = [self._pieces[index] for index in order]
+
     def drain(self) -> Iterator[Piece]:
         """Yield each piece once, and let go of it."""
         while self._pieces:
@@ -63,7 +67,7 @@ class Spool(Generic[Piece]):
             yield piece
 
     def _spill(self, piece: Piece) -> _Spilled:
-        try:
+        with using_scratch_space():
             if self._scratch is None:
                 with tempfile.TemporaryFile() as nameless:
                     self._scratch = os.dup(nameless.fileno())
@@ -71,9 +75,15 @@ class Spool(Generic[Piece]):
             with os.fdopen(self._scratch, "ab", closefd=False) as scratch:
                 pickle.dump(piece, scratch, protocol=5)
                 start, self.bytes_spilled = self.bytes_spilled, scratch.tell()
-        except OSError as error:
-            raise OutputError(
-                f"cannot write scratch data to {tempfile.gettempdir()}: {error.strerror}; "
-                "set TMPDIR to a folder with more room, or raise --memory"
-            ) from error
         return _Spilled(start, self.bytes_spilled - start)
+
+
+@contextmanager
+def using_scratch_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"cannot write scratch data to {tempfile.gettempdir()}: {error.strerror}; "
+            "set TMPDIR to a folder with more room, or raise --memory"
+        ) from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 # `pmine --help` needs a team, and is much quicker without numpy.
@@ -59,6 +60,12 @@ class Team:
     def funnel(self, pieces: Iterable[Value]) -> Iterator[Value]:
         """Yield all ranks' pieces on the root, each rank's in order, and nothing elsewhere. Exhaust it."""
         yield from pieces
+
+    def pooled(self, pieces: Iterable[Value]) -> Iterator[Value]:
+        """Yield all ranks' pieces on every rank, in the same order. Exhaust it."""
+        own = iter(pieces)
+        while turn := [piece for some in self.gather(list(islice(own, 1))) for piece in some]:
+            yield from turn
 
     def deal(self, pieces: Iterable[Value]) -> Iterator[Value]:
         """Yield the root's pieces on the ranks in turn. The others' arguments are not read. Exhaust it."""

@@ -56,7 +56,7 @@ def _pieces(
     if sort:
         job.journal.show("sorting")
         runs = job.team.funnel(_expanded(result, naming, np.zeros_like(encoder.widths), in_order))
-        pieces = job.map(encode, refitted(merged(runs, job), encoder.widths, *_batch_limits(job.threads)))
+        pieces = job.map(encode, refitted(merged(runs, job), encoder.widths, *batch_limits(job.threads)))
     else:
         pieces = job.team.funnel(_expanded(result, naming, encoder.widths, encode))
     n_done = 0
@@ -71,7 +71,7 @@ def _expanded(
 ) -> Iterator[Piece]:
     """What `work` makes of this rank's batches. The thread that fills a batch also works on it."""
     expander = Expander(
-        result.segments, Style(naming.new_ids, widths, NO_LIMIT), *_batch_limits(result.job.threads)
+        result.segments, Style(naming.new_ids, widths, NO_LIMIT), *batch_limits(result.job.threads)
     )
 
     def take_turn(_: object) -> list[Piece]:
@@ -82,7 +82,7 @@ def _expanded(
         yield from pieces
 
 
-def _batch_limits(n_threads: int) -> tuple[int, int]:
+def batch_limits(n_threads: int) -> tuple[int, int]:
     """The most itemsets in a batch, and the most bytes for their labels."""
     divisor = -(-n_threads // THREADS_AT_FULL_SIZE)
     return max(BATCH_ITEMSETS // divisor, 1), BATCH_BYTES // divisor

@@ -47,9 +47,9 @@ def writer_for(suffix: str, fields: Sequence[Field], labels: Labels) -> Writer:
         from parallel_mining.export.parquet import Parquet
 
         return Parquet(fields, labels)
-    from parallel_mining.export.text import csv_lines, fimi_lines, json_lines
+    from parallel_mining.export.text import csv_lines, json_lines, text_lines
 
-    return {".txt": fimi_lines, ".csv": csv_lines, ".jsonl": json_lines}[suffix](fields, labels)
+    return {".txt": text_lines, ".csv": csv_lines, ".jsonl": json_lines}[suffix](fields, labels)
 
 
 def write_on_root(path: str | os.PathLike[str], writer: Writer, pieces: Iterable[Any], team: Team) -> None:

@@ -91,6 +91,17 @@ class Lines(Writer):
         return shortest_decimals(floats, self._not_finite)
 
 
+def text_lines(fields: Sequence[Field], labels: Labels) -> Lines:
+    return (rule_lines if fields[0].name == "antecedent" else fimi_lines)(fields, labels)
+
+
+def rule_lines(fields: Sequence[Field], labels: Labels) -> Lines:
+    """`{a, b} => {c}`, and then each number by its name."""
+    first, *others = (field.name for field in fields[2:])
+    literals = ["{", "} => {", f"}} ({first} ", *(f", {name} " for name in others), ")\n"]
+    return Lines(fields, labels, in_braces, ", ", literals)
+
+
 def fimi_lines(fields: Sequence[Field], labels: Labels) -> Lines:
     """The first two columns: the items, and the count in brackets."""
 

@@ -69,3 +69,8 @@ def extract_bits(word: int, mask: int) -> int:
 def prefetch(array: Array, position: int) -> None:
     """Ask for an element to be brought into the cache. Any position is safe."""
     raise NotImplementedError
+
+
+def read_file(array: Array, position: int, file: int, n_bytes: int, offset: int) -> int:
+    """The C library's pread, into the array from `position` on. Returns the number of bytes read."""
+    raise NotImplementedError

@@ -30,13 +30,19 @@ def merged(sorted_batches: Iterable[Batch], job: Job) -> Iterator[Batch]:
         yield from _merge_all(runs)
 
 
-def refitted(batches: Iterable[Batch], widths: Array, most_itemsets: int, room: int) -> Iterator[Batch]:
-    """The same itemsets in order, in batches that come near these limits and keep to them."""
+def refitted(
+    batches: Iterable[Batch], widths: Array | None, most_itemsets: int, room: int
+) -> Iterator[Batch]:
+    """The same itemsets in order, in batches that come near these limits and keep to them.
+
+    Without `widths`, each item takes 1 of the room.
+    """
     held: list[Batch] = []
     n_held = used = 0
     for batch in batches:
-        ends = np.zeros(len(batch.counts) + 1, np.int64)
-        np.add.reduceat(widths.take(batch.rows.items), batch.rows.offsets[:-1]).cumsum(out=ends[1:])
+        ends = batch.rows.offsets
+        if widths is not None:
+            ends = np.append(0, np.add.reduceat(widths.take(batch.rows.items), ends[:-1]).cumsum())
         start = 0
         while start < len(batch.counts):
             fitting = int(np.searchsorted(ends, ends[start] + room - used, "right")) - 1

@@ -12,6 +12,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.data.labels import Labels
+from parallel_mining.data.transactions import Transactions
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.listing import Batch
@@ -39,7 +40,10 @@ def too_many_itemsets(limit: int) -> LimitError:
 
 @dataclass(eq=False)
 class Result:
-    """`parameters` holds plain JSON values: what was asked, of which data. `segments` are this rank's."""
+    """`parameters` holds plain JSON values: what was asked, of which data. `segments` are this rank's.
+
+    Unless it was opened from a file, it keeps its `transactions`, for the counts that it lacks.
+    """
 
     job: Job
     labels: Labels
@@ -49,6 +53,7 @@ class Result:
     shapes: Counter[Shape]
     known_digest: int | None = None
     stats: dict[str, Any] = field(default_factory=dict)
+    transactions: Transactions | None = None
 
     @cached_property
     def n_itemsets(self) -> int:

@@ -105,6 +105,15 @@ def prefetch(_typing: Any, array: Any, position: Any) -> Any:
     return types.none(array, word), emit
 
 
+@lowers(intrinsics.read_file)
+def read_file(_typing: Any, array: Any, position: Any, file: Any, n_bytes: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(element_pointer(context, builder, signature, arguments), cgutils.voidptr_t)
+        return call(builder, "pread", WORD, builder.trunc(arguments[2], INT32), address, *arguments[3:])
+
+    return word(array, word, word, word, word), emit
+
+
 @lowers(intrinsics.broadcast)
 def broadcast(_typing: Any, value: Any) -> Any:
     def emit(builder: Any, value: Any) -> Any:

@@ -1,0 +1,40 @@
+"""What results with rows and columns share."""
+
+from abc import ABC, abstractmethod
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from parallel_mining.cluster.team import Team
+from parallel_mining.data.labels import Labels
+from parallel_mining.kernels.arrays import Rows
+
+
+class Tabular(ABC):
+    """The frames take the arguments of `to_arrow`, and like it are None on ranks other than 0."""
+
+    _team: Team
+
+    @abstractmethod
+    def to_arrow(self) -> Any: ...
+
+    def to_pandas(self, *arguments: Any, **keywords: Any) -> Any:
+        from parallel_mining.export.arrow import as_pandas
+
+        table = self.to_arrow(*arguments, **keywords)
+        with self._team.together():
+            return None if table is None else as_pandas(table)
+
+    def to_polars(self, *arguments: Any, **keywords: Any) -> Any:
+        import polars
+
+        table = self.to_arrow(*arguments, **keywords)
+        with self._team.together():
+            return None if table is None else polars.from_arrow(table, rechunk=False)
+
+
+def label_tuples(rows: Rows, labels: Labels) -> list[tuple[str, ...]]:
+    used, places = np.unique(rows.items, return_inverse=True)
+    names = np.array(list(labels.take(used)), object)[places].tolist()
+    return [tuple(names[start:stop]) for start, stop in pairwise(rows.offsets.tolist())]

@@ -1,0 +1,81 @@
+"""What the commands that find something share: -o, --stats, the progress display and the closing words."""
+
+import argparse
+import json
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parallel_mining.cli.options import refuse_overwriting_input
+from parallel_mining.cluster.team import Team
+from parallel_mining.errors import InputError
+
+if TYPE_CHECKING:
+    from parallel_mining.cluster.job import Job
+
+log = logging.getLogger("parallel_mining")
+
+
+def add_output_options(
+    parser: argparse.ArgumentParser, suffixes: str = ".parquet, .csv, .jsonl, .txt or .h5"
+) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help=f"{suffixes}; - streams text (default: a summary)"
+    )
+    parser.add_argument("--stats", metavar="RUN.json", help="record what was found and each phase's costs")
+
+
+@contextmanager
+def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator["Job"]:
+    """The job, with its progress on show. Outputs that would fail after the work are refused first."""
+    from parallel_mining.cli.progress import showing_progress
+    from parallel_mining.cluster.job import Job
+
+    if team.is_root:
+        _check_outputs(arguments.output, arguments.stats, inputs)
+    job = Job.start(team, arguments.threads, arguments.memory)
+    job.journal.record_start_up(arguments.started)
+    with showing_progress(job.journal):
+        yield job
+
+
+def write_stats(path: str, stats: dict[str, Any], job: "Job") -> None:
+    """Collective."""
+    from parallel_mining.data.whole_file import whole_file
+
+    stats = stats | {"phases": job.journal.phases()}
+    if job.team.is_root:
+        with whole_file(path) as file:
+            file.write(json.dumps(stats, indent=2).encode() + b"\n")
+
+
+def sum_up(
+    arguments: argparse.Namespace, job: "Job", found: str, how: str = "", rows: str | None = None
+) -> None:
+    """Say what was found, and how: above the `rows` on standard output, or else as a message."""
+    from parallel_mining.api.display import counted
+
+    written = f"; written to {arguments.output}" if arguments.output not in (None, "-") else ""
+    seconds = time.perf_counter() - arguments.started
+    workers = f"{counted(job.team.size, 'rank')} of {counted(job.threads, 'thread')}"
+    summary = f"{found}{written}\n{seconds:.2f} s on {workers}{'; ' if how else ''}{how}"
+    if rows is None:
+        log.info(summary)
+    elif job.team.is_root:
+        print(f"{summary}\n\n{rows}")
+
+
+def _check_outputs(output: str | None, stats: str | None, inputs: tuple[str, ...]) -> None:
+    from parallel_mining.export.outputs import check_output, check_writable
+
+    if output:
+        check_output(output)
+    if stats:
+        check_writable(stats)
+        if stats == "-" or Path(stats).resolve() == Path(output or "").resolve():
+            raise InputError(f"--stats needs a file of its own, not {stats}")
+    refuse_overwriting_input(output, *inputs)
+    refuse_overwriting_input(stats, *inputs)

@@ -1,0 +1,69 @@
+"""Rules as batches of columns, encoded by all ranks and written in order by the root."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from parallel_mining.export.columns import Columns, Encoder, Field
+from parallel_mining.export.itemsets import batch_limits
+from parallel_mining.export.outputs import suffix_of, write_on_root, writer_for
+from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS, spelled_length
+from parallel_mining.kernels.rules import RuleBatch
+from parallel_mining.patterns.measures import COUNTS, Contingency, measured
+from parallel_mining.patterns.rule_set import RuleSet, some_rules
+
+SIDES = (Field("antecedent", LABELS), Field("consequent", LABELS))
+BYTES_PER_NUMBER = 8
+
+
+def fields_of(rules: RuleSet) -> list[Field]:
+    return [
+        *SIDES,
+        *(Field(name, INTEGER if name in COUNTS else FLOAT) for name in rules.parameters["measures"]),
+    ]
+
+
+def columns_of(rules: RuleSet, batch: RuleBatch) -> Columns:
+    table = Contingency(batch, rules.n_rows)
+    return [*batch[:2], *(measured(name, table) for name in rules.parameters["measures"])]
+
+
+def write_rules(rules: RuleSet, path: str | os.PathLike[str]) -> None:
+    """Collective."""
+    writer = writer_for(suffix_of(path), fields_of(rules), rules.labels)
+    write_on_root(path, writer, _pieces(rules, writer, f"writing {path}"), rules.job.team)
+
+
+def rules_table(rules: RuleSet) -> Any:
+    """An Arrow table on the root, and None elsewhere. Collective."""
+    from parallel_mining.export.arrow import Tables
+
+    tables = Tables(fields_of(rules), rules.labels)
+    table = tables.join(_pieces(rules, tables, "listing"))
+    return table if rules.job.team.is_root else None
+
+
+def _pieces(rules: RuleSet, encoder: Encoder, activity: str) -> Iterator[Any]:
+    def encode(batch: RuleBatch) -> tuple[int, Any]:
+        return len(batch.counts), encoder.encode(columns_of(rules, batch))
+
+    n_done = 0
+    for n_rules, piece in rules.job.spread(encode, _small_batches(rules)):
+        n_done += n_rules
+        rules.job.journal.show(activity, n_done / rules.n_rules)
+        yield piece
+
+
+def _small_batches(rules: RuleSet) -> Iterator[RuleBatch]:
+    """Halved until their labels and numbers keep to the room that a batch has."""
+    _, room = batch_limits(rules.job.threads)
+    for whole in rules.batches:
+        waiting = [whole]
+        while waiting:
+            n_rules = len((batch := waiting.pop()).counts)
+            n_label_bytes = sum(spelled_length(rules.labels.texts, side.items) for side in batch[:2])
+            n_number_bytes = n_rules * BYTES_PER_NUMBER * len(rules.parameters["measures"])
+            if n_rules == 1 or max(n_label_bytes, n_number_bytes) <= room:
+                yield batch
+            else:
+                waiting += [some_rules(batch, n_rules // 2, n_rules), some_rules(batch, 0, n_rules // 2)]

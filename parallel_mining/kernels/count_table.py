@@ -1,0 +1,97 @@
+"""A hash table of itemsets' counts, in which a subset is found without reading its items.
+
+An itemset's key is the XOR of its items' random keys. Building checks that no two itemsets share a key, and
+only itemsets of the table are asked for, so every answer is exact.
+"""
+
+from typing import NamedTuple
+
+from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
+from parallel_mining.kernels.intrinsics import prefetch, read_file, shift_right
+from parallel_mining.kernels.toolchain.calling import inline, kernel
+
+IN_MEMORY = -1
+SLOT_WORDS = 2
+SLOT_BYTES = 8 * SLOT_WORDS
+LOW_HALF = (1 << 32) - 1
+LOOK_AHEAD = 16
+
+
+class CountTable(NamedTuple):
+    """Equal parts end to end, each with open addressing. A slot is a key and a count, which is 0 if it is free.
+
+    If the table is in a `file`, `slots` is room for the one slot that a thread has read.
+    """
+
+    item_keys: Int64s
+    slots: Int64s
+    n_parts: int
+    part_size: int
+    file: int
+
+
+class Entries(NamedTuple):
+    keys: Int64s
+    counts: Int64s
+
+
+@inline
+def key_of(item_keys: Int64s, itemsets: Rows, row: int) -> int:
+    key = 0
+    for position in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+        key ^= item_keys[itemsets.items[position]]
+    return key
+
+
+@inline
+def part_of_key(key: int, n_parts: int) -> int:
+    return shift_right(shift_right(key, 32) * n_parts, 32)
+
+
+@inline
+def home_of_key(key: int, part_size: int) -> int:
+    return shift_right((key & LOW_HALF) * part_size, 32)
+
+
+@inline
+def expect(table: CountTable, key: int) -> None:
+    slot = part_of_key(key, table.n_parts) * table.part_size + home_of_key(key, table.part_size)
+    prefetch(table.slots, slot * SLOT_WORDS)
+
+
+@inline
+def count_of(table: CountTable, key: int) -> int:
+    """0 if the itemset is missing."""
+    first, slot = part_of_key(key, table.n_parts) * table.part_size, home_of_key(key, table.part_size)
+    while True:
+        word = (first + slot) * SLOT_WORDS
+        if table.file != IN_MEMORY:
+            if read_file(table.slots, 0, table.file, SLOT_BYTES, 8 * word) != SLOT_BYTES:
+                return 0
+            word = 0
+        if table.slots[word] == key or table.slots[word + 1] == 0:
+            return table.slots[word + 1]
+        slot = slot + 1 if slot + 1 < table.part_size else 0
+
+
+@kernel
+def key_itemsets(item_keys: Int64s, itemsets: Rows, n_parts: int, keys: Int64s, parts: Int32s) -> None:
+    for row in range(len(keys)):
+        keys[row] = key_of(item_keys, itemsets, row)
+        parts[row] = part_of_key(keys[row], n_parts)
+
+
+@kernel
+def fill_part(entries: Entries, slots: Int64s) -> int:
+    """Returns whether all keys were new. The part must have room to spare."""
+    keys, counts = entries
+    part_size = len(slots) // SLOT_WORDS
+    for entry in range(len(keys)):
+        prefetch(slots, home_of_key(keys[min(entry + LOOK_AHEAD, len(keys) - 1)], part_size) * SLOT_WORDS)
+        word = home_of_key(keys[entry], part_size) * SLOT_WORDS
+        while slots[word + 1]:
+            if slots[word] == keys[entry]:
+                return False
+            word = word + SLOT_WORDS if word + SLOT_WORDS < len(slots) else 0
+        slots[word], slots[word + 1] = keys[entry], counts[entry]
+    return True

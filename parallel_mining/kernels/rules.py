@@ -1,0 +1,125 @@
+"""Splitting itemsets into rules."""
+
+from typing import NamedTuple
+
+from parallel_mining.kernels.arrays import Bytes, Floats, Int32s, Int64s, Rows
+from parallel_mining.kernels.count_table import CountTable, count_of, expect, key_of
+from parallel_mining.kernels.listing import Batch, choose_next
+from parallel_mining.kernels.toolchain.calling import inline, kernel
+
+EITHER_SIDE, ANTECEDENT, CONSEQUENT = range(3)
+ITEMSET, N_CHOSEN = range(2)
+MISSING_COUNT = -1
+FITS_A_WORD = 2.0**62
+
+
+class RuleBatch(NamedTuple):
+    """The ids of each side rise. `improvements` are NaN unless they have been worked out."""
+
+    antecedents: Rows
+    consequents: Rows
+    counts: Int64s
+    antecedent_counts: Int64s
+    consequent_counts: Int64s
+    improvements: Floats
+
+
+class Demands(NamedTuple):
+    """A rule's confidence must reach `numerator / denominator`, or pass it if `is_strict`.
+
+    `sides[item]` is where an item must stand, and `n_placed` items have such a place.
+    """
+
+    numerator: int
+    denominator: int
+    is_strict: int
+    longest_consequent: int
+    sides: Bytes
+    n_placed: int
+
+
+class Walk(NamedTuple):
+    """A walk over subsets: `chosen` holds rising positions in `choices`, and `keys[n]` is for the first n."""
+
+    place: Int64s
+    choices: Int32s
+    chosen: Int32s
+    keys: Int64s
+    is_consequent: Bytes
+
+
+@inline
+def cross(first: int, second: int, third: int, fourth: int) -> float:
+    """first * second - third * fourth, with the exact sign even where the products overflow."""
+    estimate = float(first) * second - float(third) * fourth
+    return estimate if abs(estimate) > FITS_A_WORD else float(first * second - third * fourth)
+
+
+@inline
+def write_sides(itemset: Int32s, walk: Walk, n_chosen: int, rules: RuleBatch, rule: int) -> None:
+    antecedents, consequents, is_consequent = rules.antecedents, rules.consequents, walk.is_consequent
+    for choice in range(n_chosen):
+        is_consequent[walk.choices[walk.chosen[choice]]] = 1
+    left, right = antecedents.offsets[rule], consequents.offsets[rule]
+    for position in range(len(itemset)):
+        antecedents.items[left] = consequents.items[right] = itemset[position]
+        goes_right = is_consequent[position]
+        left, right = left + 1 - goes_right, right + goes_right
+    antecedents.offsets[rule + 1], consequents.offsets[rule + 1] = left, right
+    for choice in range(n_chosen):
+        is_consequent[walk.choices[walk.chosen[choice]]] = 0
+
+
+@inline
+def is_full(rules: RuleBatch, n_rules: int, length: int) -> bool:
+    return (
+        n_rules == len(rules.counts)
+        or rules.antecedents.offsets[n_rules] + length > len(rules.antecedents.items)
+        or rules.consequents.offsets[n_rules] + length > len(rules.consequents.items)
+    )
+
+
+@kernel
+def grow_rules(itemsets: Batch, table: CountTable, demands: Demands, walk: Walk, rules: RuleBatch) -> int:
+    """Fill `rules` from the walk's place on. Returns how many there are, or `MISSING_COUNT`.
+
+    Confidence only falls as items move to the consequent, so one that fails is not extended.
+    """
+    offsets, items = itemsets.rows
+    place, choices, chosen, keys, is_consequent = walk
+    n_rules, n_chosen = 0, place[N_CHOSEN]
+    for row in range(place[ITEMSET], len(itemsets.counts)):
+        itemset, count = items[offsets[row] : offsets[row + 1]], itemsets.counts[row]
+        key = key_of(table.item_keys, itemsets.rows, row)
+        n_choices = n_fixed = keys[0] = 0
+        for position in range(len(itemset)):
+            side, item_key = demands.sides[itemset[position]], table.item_keys[itemset[position]]
+            expect(table, key ^ item_key)
+            choices[n_choices], is_consequent[position] = position, side == CONSEQUENT
+            n_choices += side == EITHER_SIDE
+            if side == CONSEQUENT:
+                n_fixed += 1
+                keys[0] ^= item_key
+        most_chosen = min(demands.longest_consequent, len(itemset) - 1) - n_fixed
+        while most_chosen >= 0 and len(itemset) - n_choices == demands.n_placed:
+            is_confident = True
+            if n_fixed + n_chosen:
+                if is_full(rules, n_rules, len(itemset)):
+                    place[ITEMSET], place[N_CHOSEN] = row, n_chosen
+                    return n_rules
+                left = count_of(table, key ^ keys[n_chosen])
+                is_confident = cross(count, demands.denominator, left, demands.numerator) >= demands.is_strict
+                if is_confident:
+                    right = count_of(table, keys[n_chosen])
+                    if left == 0 or right == 0:
+                        return MISSING_COUNT
+                    write_sides(itemset, walk, n_chosen, rules, n_rules)
+                    rules.counts[n_rules] = count
+                    rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, right
+                    n_rules += 1
+            n_chosen = choose_next(chosen, n_chosen, n_choices, 0, most_chosen if is_confident else n_chosen)
+            if n_chosen == 0:
+                break
+            keys[n_chosen] = keys[n_chosen - 1] ^ table.item_keys[itemset[choices[chosen[n_chosen - 1]]]]
+    place[ITEMSET] = len(itemsets.counts)
+    return n_rules

@@ -1,0 +1,168 @@
+"""Making rules: the itemsets are put in their fixed order, dealt to the ranks, and split there."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from itertools import chain, islice
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_mining.cluster.spool import Spool
+from parallel_mining.errors import InputError, LimitError
+from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.count_table import CountTable
+from parallel_mining.kernels.improvement import find_improvements
+from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
+from parallel_mining.kernels.rules import ITEMSET, MISSING_COUNT, Demands, RuleBatch, Walk, grow_rules
+from parallel_mining.patterns.count_table import for_one_thread
+from parallel_mining.patterns.listing import Expander
+from parallel_mining.patterns.merging import merged, refitted
+from parallel_mining.patterns.ordering import in_order
+from parallel_mining.patterns.result import Result
+from parallel_mining.patterns.rule_set import BATCH_RULES, rule_spool, some_rules
+from parallel_mining.patterns.totals import totals_by_length
+
+DEFAULT_MOST_RULES = 1_000_000_000
+PIECE_ITEMSETS = 1 << 14
+PIECES_SHARE = 1 / 8
+# The room on each side of a batch, in items a rule.
+USUAL_ANTECEDENT, USUAL_CONSEQUENT = 10, 6
+
+
+class Recipe(NamedTuple):
+    """`sift` is given each batch as it is made, with the table of counts, and returns the rules to keep."""
+
+    demands: Demands
+    sift: Callable[[RuleBatch, CountTable], RuleBatch]
+    most_rules: int
+
+
+def too_many_rules(limit: int) -> LimitError:
+    return LimitError(
+        f"there are more than {limit:,} rules; raise the threshold or --min-confidence, set --max-consequent 1, "
+        "--max-length or --non-redundant, or raise --max-rules"
+    )
+
+
+def demands_of(
+    confidence: Fraction, n_rows: int, longest_consequent: int, sides: Array, n_placed: int
+) -> Demands:
+    """No confidence lies between the threshold and the nearest fraction of counts, which fits a kernel."""
+    nearest = confidence.limit_denominator(max(n_rows, 1))
+    return Demands(*nearest.as_integer_ratio(), nearest < confidence, longest_consequent, sides, n_placed)
+
+
+def refuse_sure_excess(result: Result, longest_consequent: int, most_rules: int) -> None:
+    """Perfect extensions make rules of full confidence, which can be counted without listing anything."""
+    n_sure = 0
+    for shape, n_nodes in result.shapes.items():
+        for size in range(shape.fewest, shape.most + 1):
+            n_sure += n_nodes * comb(shape.n_optional, size) * _n_subsets(size, longest_consequent)
+            if n_sure > most_rules:
+                raise too_many_rules(most_rules)
+
+
+def listed(result: Result, new_ids: Array) -> Iterable[Batch]:
+    """This rank's itemsets."""
+    return Expander(result.segments, Style(new_ids, np.zeros(len(new_ids), np.int64), NO_LIMIT))
+
+
+def make_rules(
+    result: Result, new_ids: Array, table: CountTable, recipe: Recipe
+) -> tuple[Spool[RuleBatch], int]:
+    """On the root, the rules in the order of their itemsets; everywhere, their number. Collective."""
+    job, team = result.job, result.job.team
+    pieces = _own_pieces(result, new_ids)
+    rules, places, lock = rule_spool(job), list[tuple[int, int]](), threading.Lock()
+
+    def hold(place: tuple[int, int], batch: RuleBatch) -> None:
+        with lock:
+            places.append(place)
+            rules.append(batch)
+
+    def split_all(activity: str, take: Callable[[tuple[int, int], RuleBatch], None]) -> int:
+        sizes = [0] * len(pieces)
+
+        def split(number: int) -> None:
+            n_before = sum(sizes)
+            for turn, batch in enumerate(_rules_of(pieces[number], for_one_thread(table), recipe)):
+                sizes[number] += len(batch.counts)
+                if n_before + sizes[number] > recipe.most_rules:
+                    raise too_many_rules(recipe.most_rules)
+                take((number * team.size + team.rank, turn), batch)
+
+        for number, _ in enumerate(job.map(split, range(len(pieces)))):
+            job.journal.show(activity, (number + 1) / len(pieces))
+        if (n_rules := team.total(sum(sizes))) > recipe.most_rules:
+            raise too_many_rules(recipe.most_rules)
+        return n_rules
+
+    # Counting is quick, and saves filling the disk with rules that turn out to be too many.
+    if _n_splits(result, recipe.demands.longest_consequent) > max(recipe.most_rules, DEFAULT_MOST_RULES):
+        split_all("counting rules", lambda place, batch: None)
+    n_rules = split_all("making rules", hold)
+    for place, batch in team.funnel([] if team.is_root else zip(places, rules.drain(), strict=True)):
+        hold(place, batch)
+    rules.reorder(sorted(range(len(rules)), key=places.__getitem__))
+    return rules, n_rules
+
+
+def with_improvements(rules: RuleBatch, table: CountTable, sign_suffices: bool) -> RuleBatch:
+    rules = rules._replace(improvements=np.empty(len(rules.counts)))
+    find_improvements(rules, table, _walk(rules.antecedents), sign_suffices)
+    return rules
+
+
+def _own_pieces(result: Result, new_ids: Array) -> Spool[Batch]:
+    """Of the itemsets in order, piece n goes to rank n modulo the number of ranks."""
+    job = result.job
+    job.journal.show("sorting itemsets")
+    runs = job.team.funnel(job.map(in_order, listed(result, new_ids)))
+    most_itemsets = min(PIECE_ITEMSETS, result.n_itemsets // (4 * job.team.size) + 1)
+    pieces = refitted(merged(runs, job), None, most_itemsets, PIECE_ITEMSETS * USUAL_ANTECEDENT)
+    # The first piece takes in all runs, which has to end before the dealing starts.
+    first = list(islice(pieces, 1))
+    return Spool(int(job.memory * PIECES_SHARE), job.team.deal(chain(first, pieces)))
+
+
+def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[RuleBatch]:
+    walk = _walk(itemsets.rows)
+    room = _empty_rules(len(walk.chosen))
+    while walk.place[ITEMSET] < len(itemsets.counts):
+        n_rules = grow_rules(itemsets, table, recipe.demands, walk, room)
+        if n_rules == MISSING_COUNT:
+            raise InputError("this result lacks the counts of some subsets of its itemsets; mine it again")
+        rules = recipe.sift(_copied(some_rules(room, 0, n_rules)), table)
+        if len(rules.counts):
+            yield rules
+
+
+def _walk(rows: Rows) -> Walk:
+    size = rows.lengths.max(initial=0) + 1
+    choices, chosen = np.zeros((2, size), np.int32)
+    return Walk(np.zeros(2, np.int64), choices, chosen, np.zeros(size, np.int64), np.zeros(size, np.uint8))
+
+
+def _empty_rules(longest: int) -> RuleBatch:
+    left, right = (
+        Rows(np.zeros(BATCH_RULES + 1, np.int64), np.empty(BATCH_RULES * length + longest, np.int32))
+        for length in (USUAL_ANTECEDENT, USUAL_CONSEQUENT)
+    )
+    both, left_counts, right_counts = np.empty((3, BATCH_RULES), np.int64)
+    return RuleBatch(left, right, both, left_counts, right_counts, np.full(BATCH_RULES, np.nan))
+
+
+def _copied(rules: RuleBatch) -> RuleBatch:
+    left, right = (Rows(side.offsets, side.items.copy()) for side in rules[:2])
+    return RuleBatch(left, right, *(numbers.copy() for numbers in rules[2:]))
+
+
+def _n_splits(result: Result, longest_consequent: int) -> int:
+    totals = totals_by_length(result.shapes).items()
+    return sum(total * _n_subsets(length, min(longest_consequent, length - 1)) for length, total in totals)
+
+
+def _n_subsets(n_items: int, longest: int) -> int:
+    return sum(comb(n_items, size) for size in range(1, min(longest, n_items) + 1))
