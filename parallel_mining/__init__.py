@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, since every rank of every command pays for what is imported here.
 _HOMES = {
+    "ConfirmedRules": "api.confirmed_rules",
     "Itemsets": "api.itemsets",
     "Rules": "api.rules",
     "Transactions": "data.transactions",
@@ -21,11 +22,13 @@ _HOMES = {
     "mine": "api.mine",
     "mine_rules": "api.mine_rules",
     "open_result": "api.open_result",
+    "tertius": "api.tertius",
 }
 __all__ = ["InputError", "LimitError", "OutputError", "PmineError"]
 __all__ += _HOMES
 
 if TYPE_CHECKING:
+    from parallel_mining.api.confirmed_rules import ConfirmedRules as ConfirmedRules
     from parallel_mining.api.convert import convert as convert
     from parallel_mining.api.generate import generate as generate
     from parallel_mining.api.itemsets import Itemsets as Itemsets
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from parallel_mining.api.mine_rules import mine_rules as mine_rules
     from parallel_mining.api.open_result import open_result as open_result
     from parallel_mining.api.rules import Rules as Rules
+    from parallel_mining.api.tertius import tertius as tertius
     from parallel_mining.data.transactions import Transactions as Transactions
 
 

@@ -1,7 +1,7 @@
 """The names of items, kept as bytes so that millions of them cost no Python objects."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ from parallel_mining.kernels.texts import hash_texts, take_texts
 
 # Suggestions come from the last labels, which in a catalogue are the commonest.
 MOST_LABELS_COMPARED = 50_000
+
+NO_COLUMN = -1
 
 
 class Labels:
@@ -49,6 +51,17 @@ class Labels:
     def lowered(self) -> "Labels":
         """In lower case, so that some may now be alike."""
         return Labels.of(map(str.lower, self))
+
+    def columns_among(self, columns: Sequence[str]) -> Array:
+        """Each `column=value` item's column. Either part may hold an equals sign: the longest name wins."""
+        positions = np.full(len(self), NO_COLUMN, np.int32)
+        if columns:
+            import pyarrow.compute as pc
+
+            labels = self.to_arrow()
+            for position, name in sorted(enumerate(columns), key=lambda column: len(column[1])):
+                positions[np.asarray(pc.starts_with(labels, f"{name}="))] = position
+        return positions
 
     def to_arrow(self) -> Any:
         import pyarrow as pa

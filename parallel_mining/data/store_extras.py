@@ -12,21 +12,13 @@ from parallel_mining.data.numbering import Numbering
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Texts
 
-NO_COLUMN = -1
 IDS = "basket_ids"
 
 
 def write_columns(file: h5py.File, numbering: Numbering) -> None:
-    """A table's item is labelled `column=value`, and either may hold an equals sign: the longest name wins."""
-    item_columns = np.full(len(numbering.labels), NO_COLUMN, np.int32)
     if numbering.columns:
-        import pyarrow.compute as pc
-
-        labels = numbering.labels.to_arrow()
-        for position, name in sorted(enumerate(numbering.columns), key=lambda column: len(column[1])):
-            item_columns[np.asarray(pc.starts_with(labels, f"{name}="))] = position
         hdf5.write_labels(file.create_group("columns"), Labels.of(numbering.columns))
-    hdf5.write_column(file, "item_columns", item_columns)
+    hdf5.write_column(file, "item_columns", numbering.labels.columns_among(numbering.columns))
 
 
 def read_columns(file: h5py.File) -> tuple[str, ...]:

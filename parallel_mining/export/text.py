@@ -37,6 +37,10 @@ def quoted(label: str) -> str:
     return UNSAFE_CHARACTER.sub(lambda match: f"\\u{ord(match[0]):04x}", escaped)
 
 
+def quoted_if_unsafe(text: str) -> str:
+    return quoted(text) if UNSAFE_CHARACTER.search(text) else text
+
+
 def in_braces(label: str) -> str:
     """The label as it stands in `{a, b}`."""
     return FORMULA_START.sub(r"\\u003b", quoted(label)) if UNCLEAR_IN_BRACES.search(label) else label
@@ -96,9 +100,10 @@ def text_lines(fields: Sequence[Field], labels: Labels) -> Lines:
 
 
 def rule_lines(fields: Sequence[Field], labels: Labels) -> Lines:
-    """`{a, b} => {c}`, and then each number by its name."""
+    """`{a, b} => {c}`, and then each number by its name. Tertius's consequent is a disjunction."""
     first, *others = (field.name for field in fields[2:])
-    literals = ["{", "} => {", f"}} ({first} ", *(f", {name} " for name in others), ")\n"]
+    arrow = "} => any of {" if first == "confirmation" else "} => {"
+    literals = ["{", arrow, f"}} ({first} ", *(f", {name} " for name in others), ")\n"]
     return Lines(fields, labels, in_braces, ", ", literals)
 
 
