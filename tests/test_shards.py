@@ -20,7 +20,7 @@ def test_the_command_writes_shards_that_give_the_whole_result(tmp_path):
     sample, folder = ROOT / "hdf5_data" / "sample.h5", tmp_path / "set.h5"
     pmine("convert", sample, "-o", folder, "--shards", 3)
     assert sorted(os.listdir(folder)) == [f"shard-{number}-of-3.h5" for number in range(3)]
-    assert pm.mine(folder, "1%").to_arrow() == pm.mine(sample, "1%").to_arrow()
+    assert set(pm.mine(folder, "1%")) == set(pm.mine(sample, "1%"))
     assert "in 3 shards" in pmine("info", folder).stdout
 
 

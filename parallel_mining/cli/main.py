@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import parallel_mining
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from parallel_mining.cluster.team import Team
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments, team)`, imported only when used.
+# One that needs more than argparse also has `parse(parser, words)`.
 COMMANDS = {
     "mine": "find frequent itemsets (the default command)",
     "rules": "find association rules, in data or in a saved result",
@@ -24,6 +26,9 @@ COMMANDS = {
     "convert": "turn baskets into an HDF5 store that every rank reads its own part of",
     "info": "describe a store, a text input or a saved result",
     "generate": "write seeded IBM Quest data, as a store or as text",
+    "scale": "time a job at several rank counts or sizes, or with several algorithms, and plot it",
+    "submit": "write and submit a SLURM job",
+    "doctor": "check the launcher, the hosts and their access to the data, and compile the kernels",
 }
 EXAMPLE = "example:\n  mpirun -n 8 pmine orders.h5 --min-support 0.1% -o itemsets.parquet"
 STATUS_BAD_INPUT = 2
@@ -31,10 +36,24 @@ STATUS_BY_SIGNAL = 128
 
 
 class Parser(argparse.ArgumentParser):
-    """Raises where argparse would print, so that many ranks give one message."""
+    """A command's parser. It raises where argparse would print, so that many ranks give one message."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"pmine {name}", description=COMMANDS[name], allow_abbrev=False)
+        self.command = importlib.import_module(f"{__package__}.{name}")
+        self.set_defaults(command=name, quiet=False)
+        self.command.add_arguments(self)
+
+    def parse(self, words: list[str]) -> argparse.Namespace:
+        return getattr(self.command, "parse", Parser.parse_args)(self, words)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def parser_for(words: list[str]) -> tuple[Parser, list[str]]:
+    """The parser of the command that these words call, and the words that are left for it."""
+    return (Parser(words[0]), words[1:]) if words[0] in COMMANDS else (Parser("mine"), words)
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
@@ -66,14 +85,12 @@ def _run(words: list[str], team: "Team", started: float) -> None:
     elif words[0] == "--version":
         text = f"pmine {parallel_mining.__version__}"
     else:
-        name = words.pop(0) if words[0] in COMMANDS else "mine"
-        command = importlib.import_module(f"{__package__}.{name}")
-        parser = Parser(f"pmine {name}", description=COMMANDS[name], allow_abbrev=False)
-        command.add_arguments(parser)
+        parser, own_words = parser_for(words)
         if not {"-h", "--help"} & set(words[: words.index("--")] if "--" in words else words):
-            arguments = parser.parse_args(words, argparse.Namespace(started=started, quiet=False))
-            _show_messages(team.is_root, arguments.quiet)
-            command.run(arguments, team)
+            arguments = parser.parse(own_words)
+            arguments.started = started
+            with _showing_messages(team, arguments.quiet):
+                parser.command.run(arguments, team)
             sys.stdout.flush()
             return
         text = parser.format_help().rstrip()
@@ -89,13 +106,30 @@ def _overview() -> str:
     )
 
 
-def _show_messages(is_root: bool, quiet: bool) -> None:
-    """Labels leave as UTF-8 in any locale, and only the root's messages are shown."""
+@contextmanager
+def _showing_messages(team: "Team", quiet: bool) -> Iterator[None]:
+    """The root's are shown at once; the warnings that only other ranks gave follow at the end, each once."""
+    # Labels leave as UTF-8 in any locale.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    log = logging.getLogger("parallel_mining")
-    log.addHandler(logging.StreamHandler(sys.stderr))
-    log.setLevel(logging.INFO if is_root and not quiet else logging.ERROR)
+    warnings: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            warnings.append(record.getMessage())
+        return team.is_root
+
+    log, handler = logging.getLogger("parallel_mining"), logging.StreamHandler(sys.stderr)
+    handler.addFilter(note)
+    log.addHandler(handler)
+    log.setLevel(logging.ERROR if quiet else logging.INFO if team.is_root else logging.WARNING)
+    yield
+    shown = set(warnings)
+    for rank, given in enumerate(team.gather(list(warnings))):
+        for warning in given:
+            if warning not in shown:
+                shown.add(warning)
+                log.warning("rank %d: %s", rank, warning)
 
 
 def _end_on_signals(speaks: bool) -> None:
@@ -115,6 +149,8 @@ def _end_on_signals(speaks: bool) -> None:
 
     signal.signal(signal.SIGINT, end)
     signal.signal(signal.SIGTERM, end)
+    # SLURM's warning of the time limit. A run that has no checkpoint to save can only go on.
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
 
 
 def _say(message: str) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 
+from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
 
 
@@ -17,13 +18,18 @@ def whole_number(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
 
 
-def add_resource_options(parser: argparse.ArgumentParser) -> None:
+def add_resource_options(parser: argparse.ArgumentParser, default_threads: str = "its cores") -> None:
     group = parser.add_argument_group("resources")
     group.add_argument("--memory", metavar="SIZE", help="working memory per rank, such as 512M or 4G")
     group.add_argument(
-        "--threads", type=whole_number, metavar="N", help="threads per rank (default: its cores)"
+        "--threads", type=whole_number, metavar="N", help=f"threads per rank (default: {default_threads})"
     )
     group.add_argument("--quiet", "-q", action="store_true", help="show no progress or messages")
+
+
+def require_no_launcher(command: str, team: Team) -> None:
+    if team.size > 1:
+        raise InputError(f"pmine {command} starts the ranks itself; run it without mpirun or srun")
 
 
 def refuse_overwriting_input(output: str | None, *inputs: str) -> None:

@@ -44,9 +44,10 @@ def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator
 
 def write_stats(path: str, stats: dict[str, Any], job: "Job") -> None:
     """Collective."""
+    from parallel_mining.cluster.host import describe_hosts
     from parallel_mining.data.whole_file import whole_file
 
-    stats = stats | {"phases": job.journal.phases()}
+    stats = stats | {"phases": job.journal.phases()} | describe_hosts(job)
     if job.team.is_root:
         with whole_file(path) as file:
             file.write(json.dumps(stats, indent=2).encode() + b"\n")

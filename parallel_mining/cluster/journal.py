@@ -58,6 +58,7 @@ class Journal:
         return [
             {"name": name}
             | {meter: [rank[name][meter] for rank in ranks] for meter in meters}
+            | {"elapsed_seconds": [rank[name]["wall_seconds"] for rank in ranks]}
             | {"wall_seconds": max(rank[name]["wall_seconds"] for rank in ranks)}
             for name, meters in self._phases.items()
         ]

@@ -23,6 +23,13 @@ def launched_rank() -> int:
     return _first_of(RANK_VARIABLES, default=0) if launched_size() > 1 else 0
 
 
+def launcher_name() -> str:
+    if "OMPI_COMM_WORLD_SIZE" in os.environ:
+        return "Open MPI's mpirun"
+    # MPICH's own launcher also starts its helpers through srun.
+    return "MPICH's mpirun" if "MPI_LOCALNRANKS" in os.environ else "srun"
+
+
 def world() -> Team:
     """All the processes that were launched together. MPI is only started when there are several."""
     if launched_size() == 1:

@@ -7,6 +7,7 @@ spin, and it is where a failed rank tells the others: they all leave with one er
 import itertools
 import os
 import pickle
+import socket
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from mpi4py import MPI
 
 from parallel_mining.cluster.compact import is_worth_compacting, sum_compactly
 from parallel_mining.cluster.team import Team, Value
+from parallel_mining.errors import PmineError
 from parallel_mining.kernels.arrays import Array
 
 MESSAGE, PIECE, ALARM = range(3)
@@ -38,8 +40,7 @@ class MpiTeam(Team):
         self._wait(duplicated.Test)
         self._node = self._comm.Split_type(MPI.COMM_TYPE_SHARED)
         self.node_ranks = self._node.group.Translate_ranks(None, self._comm.group)
-        self._leads_node = self.rank == self.node_ranks[0]
-        self._leaders = self._comm.Split(0 if self._leads_node else MPI.UNDEFINED)
+        self._leaders = self._comm.Split(0 if self.leads_node else MPI.UNDEFINED)
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -119,12 +120,12 @@ class MpiTeam(Team):
         lengths, leaders = zip(*self.gather((sum(map(len, pieces)), self.node_ranks[0])), strict=True)
         starts = [0, *itertools.accumulate(lengths)]
         size = max(starts[-1], 1) * np.dtype(dtype).itemsize
-        window = MPI.Win.Allocate_shared(size if self._leads_node else 0, comm=self._node)  # type: ignore[arg-type]
+        window = MPI.Win.Allocate_shared(size if self.leads_node else 0, comm=self._node)  # type: ignore[arg-type]
         whole = np.frombuffer(cast(memoryview, window.Shared_query(0)[0]), dtype, starts[-1])
         if pieces:
             np.concatenate(pieces, out=whole[starts[self.rank] : starts[self.rank + 1]])
         self._roll_call()
-        if self._leads_node and self._leaders.size > 1:
+        if self.leads_node and self._leaders.size > 1:
             for rank, leader in enumerate(leaders):
                 for piece in _pieces(whole[starts[rank] : starts[rank + 1]]):
                     sent = self._leaders.Ibcast(piece, root=sorted(set(leaders)).index(leader))
@@ -181,12 +182,12 @@ class MpiTeam(Team):
 
     def _raise_agreed(self, own: Exception | None) -> NoReturn:
         """Raise the first failed rank's error, or this rank's own, once no message is under way."""
-        payload = _pickled_error(own)
-        errors = self._exchange(payload, self._answers_to_roll_call(len(payload)))
+        payload = pickle.dumps((socket.gethostname(), _picklable(own)))
+        reports = self._exchange(payload, self._answers_to_roll_call(len(payload)))
         self._wait(lambda: self._discard_messages() and self._all_sent())
         all_quiet = self._comm.Ibarrier()
         self._wait(lambda: self._discard_messages() and all_quiet.Test())
-        self._agreed_error = own or next(error for error in errors if error)
+        self._agreed_error = own or _first_error(reports)
         raise self._agreed_error
 
     def _discard_messages(self) -> bool:
@@ -232,10 +233,16 @@ def _size_of(value: Any) -> int:
     return len(value) if isinstance(value, bytes) else getattr(value, "nbytes", 0)
 
 
-def _pickled_error(error: Exception | None) -> bytes:
+def _picklable(error: Exception | None) -> Exception | None:
     try:
-        payload = pickle.dumps(error)
-        pickle.loads(payload)
+        return pickle.loads(pickle.dumps(error))
     except Exception:
-        return pickle.dumps(RuntimeError(repr(error)))
-    return payload
+        return RuntimeError(repr(error))
+
+
+def _first_error(reports: list[tuple[str, Exception | None]]) -> Exception:
+    """It names its host if that is not the root's, since a file or a disk may be at fault only there."""
+    host, error = next((host, error) for host, error in reports if error)
+    if isinstance(error, PmineError) and host != reports[0][0]:
+        error.args = (f"{error} (on {host})",)
+    return error

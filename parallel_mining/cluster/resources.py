@@ -50,13 +50,19 @@ def default_memory(team: Team) -> int:
     return max(for_rank - RUNTIME_BYTES, for_rank // 4, SMALLEST_BUDGET)
 
 
-def cores_of_process() -> set[int]:
+def _own_cores() -> set[int]:
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
+def cores_of_node(team: Team) -> set[int]:
+    """Those that any of this node's ranks may run on. Collective."""
+    everyones = team.gather(_own_cores())
+    return set().union(*(everyones[rank] for rank in team.node_ranks))
 
 
 def default_threads(team: Team) -> int:
     """The cores that this rank may run on, divided among the node's ranks that may run there too."""
-    own = cores_of_process()
+    own = _own_cores()
     everyones = team.gather(own)
     limits = [len(own) // sum(bool(own & everyones[rank]) for rank in team.node_ranks)]
     for quota, period in map(str.split, _cgroup_settings("", "cpu.max")):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parallel_mining.cluster.resources import cores_of_process
+from parallel_mining.cluster.resources import cores_of_node
 from parallel_mining.cluster.team import Team
 
 # A short race settles that the ranks are alike. Only a long one is trusted to say that they differ.
@@ -27,10 +27,8 @@ class Speeds(NamedTuple):
     @classmethod
     def measure(cls, team: Team, threads: int) -> "Speeds":
         """Race all ranks' threads at once. Collective."""
-        cores = team.gather(cores_of_process())
-        cores_of_node = set().union(*(cores[rank] for rank in team.node_ranks))
         # Ranks that take turns on a core would only measure the scheduler's whims.
-        if not any(team.gather(len(team.node_ranks) > len(cores_of_node))):
+        if not any(team.gather(len(team.node_ranks) > len(cores_of_node(team)))):
             for seconds in RACE_SECONDS:
                 with ThreadPoolExecutor(threads) as pool:
                     paces = team.gather(sum(pool.map(_pace, [seconds] * threads)))

@@ -30,6 +30,10 @@ class Team:
     def is_root(self) -> bool:
         return self.rank == 0
 
+    @property
+    def leads_node(self) -> bool:
+        return self.rank == self.node_ranks[0]
+
     def share_of(self, total: int) -> range:
         """This rank's part of `range(total)`. Not collective."""
         return range(total * self.rank // self.size, total * (self.rank + 1) // self.size)

@@ -105,10 +105,9 @@ class Shards(Transactions):
 
     def _survey(self, team: Team) -> list[list[_Sighting]]:
         """What each rank sees, in order. Together that is every shard of one set. Collective."""
-        is_surveyor = team.rank == team.node_ranks[0]
         found = (
             sorted(map(_sight, shard_files(self._folder)), key=lambda seen: seen.number)
-            if is_surveyor
+            if team.leads_node
             else []
         )
         surveys = team.gather((team.node_ranks[0], found))

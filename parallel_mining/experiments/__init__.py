@@ -1,0 +1,1 @@
+"""Running pmine itself: batch jobs, scaling studies and checks of a cluster."""

@@ -1,0 +1,124 @@
+import csv
+import json
+import sys
+
+import pytest
+
+import parallel_mining as pm
+from parallel_mining.experiments.batch import batch_script
+from tests.clusters import require_programs, wait_until
+from tests.commands import ROOT, pmine
+
+SAMPLE = ROOT / "hdf5_data" / "sample.h5"
+QUESTION = (SAMPLE, "--min-support", "0.5%")
+AWKWARD = """a b'c"d $(touch hacked) `x` #;\\ é"""
+
+# Keeps the contract of a checkpointed run: status 75 at the warning, and the real work once requeued.
+SAVES_AT_THE_WARNING = """
+import os, pathlib, signal, sys
+if "SLURM_RESTART_COUNT" not in os.environ:
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+    pathlib.Path("ready" + os.environ["SLURM_PROCID"]).touch()
+    signal.sigwait([signal.SIGUSR1])
+    sys.exit(75)
+from parallel_mining.cli.main import main
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def serial():
+    return set(pm.mine(SAMPLE, "0.5%"))
+
+
+@pytest.mark.parametrize("mpi", ["pmi2", "pmix", "mpirun"])
+def test_a_job_on_two_nodes_gives_the_serial_result(slurm, tmp_path, monkeypatch, serial, mpi):
+    if mpi != "pmi2":
+        require_programs("mpirun.openmpi")
+    if mpi == "mpirun":
+        monkeypatch.setenv("OMPI_ALLOW_RUN_AS_ROOT", "1")
+        monkeypatch.setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1")
+    output, options = f"{AWKWARD}\n.h5", ("-N", 2, "-n", 2, "-c", 1, "--mem=1000M", "--comment", AWKWARD)
+    words = ("--", *QUESTION, "-o", output, "--stats", "run.json")
+    job = slurm.submit("pmine", "submit", "--mpi", mpi, *options, *words, cwd=tmp_path)
+    assert slurm.finish(job)["NodeList"] == "n[1-2]"
+    assert f"Comment={AWKWARD}" in slurm.run("scontrol", "show", "job", job).stdout
+    assert set(pm.open_result(tmp_path / output)) == serial
+    assert not (tmp_path / "hacked").exists()
+    stats = json.loads((tmp_path / "run.json").read_text())
+    assert (stats["ranks"], stats["threads"]) == (2, 1)
+    assert stats["memory"] < 1000 << 20
+    assert stats["hosts"][0]["mpi"].startswith("MPICH" if mpi == "pmi2" else "Open MPI")
+
+
+def test_a_warned_job_is_requeued_and_goes_on(slurm, tmp_path, serial):
+    command = [sys.executable, "-c", SAVES_AT_THE_WARNING, *map(str, QUESTION), "-o", "out.h5"]
+    (tmp_path / "job").write_text(batch_script(command, ["-N", "2", "--time=30"], "pmi2", resumes=True))
+    job = slurm.submit("sbatch", "job", cwd=tmp_path)
+    wait_until(lambda: len(list(tmp_path.glob("ready?"))) == 2)
+    slurm.warn(job)
+    assert slurm.finish(job)["Restarts"] == "1"
+    assert set(pm.open_result(tmp_path / "out.h5")) == serial
+
+
+def test_the_ready_scripts(slurm, tmp_path, monkeypatch):
+    monkeypatch.setenv("SUPPORTS", "2% 1%")
+    scripts = ROOT / "slurm"
+    jobs = [
+        slurm.submit("sbatch", *words, cwd=tmp_path)
+        for words in (
+            ("--array=1", scripts / "sweep.sbatch", SAMPLE, "sweep"),
+            (scripts / "mine.sbatch", SAMPLE, "--min-support", "1%", "-o", "one.h5"),
+            (
+                scripts / "scale.sbatch",
+                SAMPLE,
+                "--min-support",
+                "1%",
+                "--ranks=1,2",
+                "--repeats=1",
+                "-o",
+                "study",
+            ),
+        )
+    ]
+    for job in jobs:
+        slurm.finish(job)
+    n_itemsets = len(pm.mine(SAMPLE, "1%"))
+    assert len(pm.open_result(tmp_path / "one.h5")) == n_itemsets
+    assert json.loads((tmp_path / "sweep" / "support-1-percent.json").read_text())["itemsets"] == n_itemsets
+    study = csv.DictReader((tmp_path / "study" / "summary.csv").read_text().splitlines())
+    assert [(row["ranks"], int(row["itemsets"])) for row in study] == [("1", n_itemsets), ("2", n_itemsets)]
+    assert len(json.loads((tmp_path / "study" / "environment.json").read_text())["hosts"]) == 2
+
+
+def test_a_launcher_that_joins_no_ranks_gets_one_message(slurm):
+    done = slurm.run("srun", "-N2", "--mpi=none", "pmine", *QUESTION, status=2)
+    assert done.stdout == ""
+    assert done.stderr.count("started 2 processes, but MPI joined 1") == 1
+
+
+def test_sbatchs_refusal_is_passed_on(slurm):
+    done = slurm.run("pmine", "submit", "--partition=none", "--", *QUESTION, status=2)
+    assert "partition" in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_dry_run_prints_the_script():
+    script = pmine("submit", "--dry-run", "-N", 4, "--time=10", "--", *QUESTION).stdout
+    assert "#SBATCH -N 4\n#SBATCH --time=10\n" in script
+    assert "--mpi=pmi2" in script
+    assert "--signal" not in script
+    assert "srun" not in pmine("submit", "--dry-run", "--", "scale", *QUESTION, "-o", "study").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (QUESTION, "after --"),
+        (("-J", "a\ntouch b", "--", *QUESTION), "line break"),
+        (("--", *QUESTION, "--no-such"), "--no-such"),
+    ],
+)
+def test_slips_are_found_before_the_queue(words, message):
+    done = pmine("submit", "--dry-run", *words, status=2)
+    assert (done.stdout, message in done.stderr) == ("", True)
