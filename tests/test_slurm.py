@@ -1,13 +1,17 @@
 import csv
 import json
+import subprocess
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
 
 import parallel_mining as pm
 from parallel_mining.experiments.batch import batch_script
 from tests.clusters import require_programs, wait_until
 from tests.commands import ROOT, pmine
+from tests.test_mine_command import all_but_one
 
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
 QUESTION = (SAMPLE, "--min-support", "0.5%")
@@ -95,6 +99,32 @@ def test_a_launcher_that_joins_no_ranks_gets_one_message(slurm):
     done = slurm.run("srun", "-N2", "--mpi=none", "pmine", *QUESTION, status=2)
     assert done.stdout == ""
     assert done.stderr.count("started 2 processes, but MPI joined 1") == 1
+
+
+def test_a_killed_rank_ends_a_plain_srun_and_leaves_no_shared_memory(slurm, tmp_path):
+    endless = (all_but_one(tmp_path / "in.txt", 50), "--min-count", 1, "--count-only", "--quiet")
+
+    def ranks():
+        return [
+            one
+            for one in psutil.process_iter(["name", "cmdline"])
+            if one.info["name"] == "pmine" and str(endless[0]) in one.info["cmdline"]
+        ]
+
+    def is_mining(rank):
+        return sum(rank.cpu_times()[:2]) > 1
+
+    with subprocess.Popen(
+        slurm.command("srun", "-N2", "--mpi=pmi2", "pmine", *endless), stdin=subprocess.DEVNULL
+    ) as step:
+        try:
+            wait_until(lambda: sum(map(is_mining, ranks())) == 2)
+            named = [mapped.path for mapped in ranks()[0].memory_maps() if mapped.path.startswith("/dev/shm")]
+            ranks()[1].kill()
+            assert step.wait(timeout=10) != 0
+        finally:
+            step.terminate()
+    assert not any(Path(name).exists() for name in named)
 
 
 def test_sbatchs_refusal_is_passed_on(slurm):

@@ -48,7 +48,14 @@ def world() -> Team:
             f"the launcher started {launched_size()} processes, but MPI joined {MPI.COMM_WORLD.size}; "
             + LAUNCHER_ADVICE
         )
-    return team_of(MPI.COMM_WORLD)
+    from parallel_mining.cluster.sudden_end import abort_job_when_killed, unlink_shared_memory
+
+    if launcher_name() == "srun" and "PMI_FD" in os.environ:
+        abort_job_when_killed()
+    # Making a team is collective, so by its end every rank has started MPI.
+    team = team_of(MPI.COMM_WORLD)
+    unlink_shared_memory()
+    return team
 
 
 def team_of(comm: Any) -> Team:
