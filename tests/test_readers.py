@@ -41,6 +41,7 @@ def read(tmp_path):
             for end in ("\r\n", "\r", "\n\n", "\n  \n", ",,\n,,\n", '\n"",\n', "\n\0")
         ),
         "\ufeff" + CLEAN.replace("whole milk", '"whole milk"'),
+        CLEAN.replace("é", "e\u0301"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("tea", 'tea, " tea " ,tea'),
         gzip.compress(CLEAN.encode()),

@@ -55,11 +55,27 @@ def test_a_table_as_typed_columns(saved, content):
     }
 
 
-def test_a_column_is_typed_by_all_its_rows(saved, monkeypatch, caplog):
+def test_a_column_is_typed_by_all_its_rows(saved, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
-    table = columns_of(saved("a,b\n" + "".join(f"{n},{n}\n" for n in range(99)) + "NA,many\n"))
+    path = saved("a,b\n" + "".join(f"{n},{n}\n" for n in range(99)) + "NA,many\nTotal,4851\n")
+    with pytest.raises(pm.InputError, match=r"'b' holds mostly numbers, but also 'many'.*--nominal"):
+        columns_of(path)
+    table = columns_of(path, nominal="b")
     assert table["a"].to_pylist()[-2:] == [98.0, None] and table["b"].to_pylist()[-2:] == ["98", "many"]
-    assert "'many'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("1,200|0.5|\u22123", [1200, 0.5, -3]),
+        ("1.200|0,5|1.200,5", [1200, 0.5, 1200.5]),
+        ("1\u00a0200|7|#DIV/0!", [1200, 7, None]),
+        ("1,200|3,400|7", ["1,200", "3,400", "7"]),
+    ],
+)
+def test_numbers_as_spreadsheets_write_them(saved, written, expected):
+    path = saved("amount\n" + written.replace("|", "\n"))
+    assert columns_of(path, sep="semicolon")["amount"].to_pylist() == expected
 
 
 def test_a_header_is_told_from_data_or_asked_about(saved):

@@ -27,8 +27,8 @@ def load(
         load("orders.csv", id="Invoice", item="Code", label="Name", where="Quantity>0")
         load(frame, format="table", ignore=["Name"], bins=3)
 
-    They are the fields of `ReaderOptions`: format, id, item, label, where, split, columns, ignore, bins,
-    fold_case, header, skip, sep, encoding and sheet.
+    They are the fields of `ReaderOptions`: format, id, item, label, where, split, columns, ignore, nominal,
+    bins, fold_case, header, skip, sep, encoding and sheet.
     """
     job = Job.start(comm, threads, memory)
     with job.team.together():

@@ -1,5 +1,6 @@
 """The names of items, kept as bytes so that millions of them cost no Python objects."""
 
+import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -48,9 +49,9 @@ class Labels:
         take_texts(self.texts, items.astype(np.int64), taken)
         return Labels(taken)
 
-    def lowered(self) -> "Labels":
-        """In lower case, so that some may now be alike."""
-        return Labels.of(map(str.lower, self))
+    def folded(self) -> "Labels":
+        """Some may now be alike."""
+        return Labels.of(map(folded, self))
 
     def columns_among(self, columns: Sequence[str]) -> Array:
         """Each `column=value` item's column. Either part may hold an equals sign: the longest name wins."""
@@ -92,3 +93,8 @@ class Labels:
         hashes = np.empty(len(self), np.int64)
         hash_texts(self.texts, hashes)
         return hashes
+
+
+def folded(label: str) -> str:
+    """In lower case, with plain letters and single spaces for their full-width and no-break kin."""
+    return " ".join(unicodedata.normalize("NFKC", label).lower().split())

@@ -3,16 +3,16 @@
 from parallel_mining.kernels.arrays import Bytes
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-QUOTE, SPACE, TAB, LINE_FEED, RETURN = b'" \t\n\r'
+QUOTE, SPACE, TAB, DASH, LINE_FEED, RETURN = b'" \t-\n\r'
 NO_STRAY = -1
 
 
 @inline
 def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
-    """A spreadsheet saves a blank row as separators. Returns are line ends to Arrow, but are not counted here."""
+    """Blank rows are saved as separators, or ruled with dashes. Arrow skips returns, and they count as no line."""
     for position in range(start, stop):
         byte = text[position]
-        if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE:
+        if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE and byte != DASH:
             return 0
     for position in range(start, stop):
         text[position] = RETURN

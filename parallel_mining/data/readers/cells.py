@@ -13,10 +13,9 @@ from parallel_mining.kernels.arrays import Array, Texts
 TEXT = pa.large_string()
 # The byte-order mark, which joined files have in their midst, and all that Python counts as space.
 PADDING = "\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
-NO_NUMBER = ["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
-# A comma before exactly three digits could also set off thousands, unless a point follows or a zero leads.
-DECIMAL_COMMA = r"^([-+]?(?:\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+))$"
-THOUSANDS = r"^[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})$"
+NO_NUMBER = ["", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
+GROUPED = r"^[-+]?(\d+|[1-9]\d{{0,2}}([{group} '\x{{a0}}\x{{202f}}]\d{{3}})+)([{point}]\d+)?$"
+WITH_POINT, WITH_COMMA = GROUPED.format(group=",", point="."), GROUPED.format(group=".", point=",")
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 # No label holds this, so ids that are joined by it cannot run into each other.
 ID_JOINT = "\x1f"
@@ -85,14 +84,24 @@ def floats_of(column: Any) -> Array:
 
 def numbers_of(text: Any) -> tuple[Array, Any]:
     """The number that each text spells, or NaN; and the texts that are neither a number nor a blank."""
-    if pc.any(pc.match_substring(text, ",")).as_py():
-        text = pc.if_else(matches(text, THOUSANDS), pc.replace_substring(text, ",", ""), text)
-        text = pc.if_else(matches(text, DECIMAL_COMMA), pc.replace_substring(text, ",", "."), text)
+    if matches(text, r"\d[,' \x{a0}\x{202f}]\d|\x{2212}").any():
+        text = _without_grouping(pc.replace_substring(text, "\u2212", "-"))
     is_number = matches(text, NUMBER)
     numbers = np.full(len(text), np.nan)
     numbers[is_number] = text.filter(is_number).cast(pa.float64()).to_numpy()
     others = text.filter(~is_number)
     return numbers, others.filter(~among(others, NO_NUMBER))
+
+
+def _without_grouping(text: Any) -> Any:
+    """Whether 1,234 has a decimal comma is for the other numbers to show. If none does, it stays as it is."""
+    with_point, with_comma = matches(text, WITH_POINT), matches(text, WITH_COMMA)
+    shows_point, shows_comma = (with_point & ~with_comma).any(), (with_comma & ~with_point).any()
+    if shows_comma and not shows_point:
+        plain = pc.replace_substring(pc.replace_substring_regex(text, r"[^-\d,]", ""), ",", ".")
+        return pc.if_else(with_comma, plain, text)
+    is_clear = with_point & ((shows_point and not shows_comma) | ~matches(text, ","))
+    return pc.if_else(is_clear, pc.replace_substring_regex(text, r"[^-\d.]", ""), text)
 
 
 def matches(text: Any, pattern: str) -> Array:

@@ -1,5 +1,6 @@
 """Delimited text as a sheet. Arrow parses it, a chunk on each thread."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -30,7 +31,11 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
     text.drop(header.stop if header else titles[-1].stop if titles else 0)
 
     def chunks() -> Iterator[Lines]:
-        for utf8, first_line, n_lines in text:
+        for lines, following in itertools.pairwise(itertools.chain(text, [None])):
+            assert lines
+            utf8, first_line, n_lines = lines
+            if not following:
+                utf8 = _without_totals(utf8, separator, reading)
             # Files that were joined end to end repeat their header.
             if header_line and header_line in utf8:
                 utf8, n_headers = re.subn(b"(?m)^(?:\xef\xbb\xbf)?" + re.escape(header_line), b"\n", utf8)
@@ -43,6 +48,17 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
     return Sheet(
         text.name, distinct_names(names), lambda columns: parser.parse(chunks(), columns), is_typed=False
     )
+
+
+def _without_totals(utf8: bytes, separator: str, reading: Reading) -> bytes:
+    """A spreadsheet's last row may add the others up: the word Total, and nothing else but numbers."""
+    mark = re.escape(separator.encode())
+    rest, line_end, last = utf8.rstrip(separator.encode() + b"\n ").rpartition(b"\n")
+    is_totals = re.fullmatch(rb'(?i)[" %b]*(grand )?totals?:?[-\d.,%%" %b]*' % (mark, mark), last)
+    if not is_totals or b"total" in rest.lower():
+        return utf8
+    reading.skip(1, "of totals")
+    return rest + line_end
 
 
 class Parser:

@@ -6,6 +6,7 @@ import io
 import itertools
 import os
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -46,7 +47,7 @@ class Text:
     ) -> None:
         self.name, self.suffix = name, suffix_of(name)
         self.separator = separator or reading.options.separator
-        self._chunks = chunks
+        self._chunks: Iterator[Lines] = map(_composed, chunks)
         self.start, self.first_line = "", 1
         self.drop(reading.options.skip)
         reading.skip(reading.options.skip, "by --skip")
@@ -71,6 +72,13 @@ class Text:
         self._chunks = itertools.chain(ahead, self._chunks)
         utf8 = b"".join(lines.utf8 for lines in ahead)
         self.start = utf8[: utf8.find(b"\n", SAMPLE_BYTES) + 1 or None].decode()
+
+
+def _composed(lines: Lines) -> Lines:
+    """An accent may be a character of its own, as macOS writes it; the text is the same."""
+    if lines.utf8.isascii():
+        return lines
+    return lines._replace(utf8=unicodedata.normalize("NFC", lines.utf8.decode()).encode())
 
 
 def suffix_of(path: str) -> str:

@@ -150,8 +150,8 @@ def _share_recurring(rows: list[list[str]]) -> float:
 
 def _title_lines(records: list[Record]) -> int:
     """How many lines at the top seem to be comments or a title: odd rows, whose labels no other row has."""
-    counts = Counter(chain(*(set(record.cells) for record in records)))
-    is_odd = [all(counts[cell] == 1 for cell in record.cells if cell) for record in records]
+    counts = Counter(chain(*(set(map(str.lower, record.cells)) for record in records)))
+    is_odd = [all(counts[cell.lower()] == 1 for cell in record.cells if cell) for record in records]
     gaps = [position for position, (one, after) in enumerate(pairwise(records)) if after.start > one.stop]
     # A blank line sets a title off, unless blank lines are all over the file.
     n_set_off = gaps[-1] + 1 if gaps and gaps[-1] < FEW_ROWS < len(records) - gaps[-1] else 0
@@ -160,6 +160,10 @@ def _title_lines(records: list[Record]) -> int:
         line, rest = " ".join(record.cells).strip(), records[position + 1 :]
         signs = (
             TITLE.search(line) and (record.n_filled <= 2 or len(line.split()) == record.n_filled),
+            line != line.lower()
+            and len(line) > FEW_ROWS
+            and len(rest) > FEW_ROWS
+            and _is_lower(rest[FEW_ROWS - 1 :]),
             position < n_set_off and all(is_odd[position:n_set_off]),
             len(line) > 3
             and len(rest) >= MANY_ROWS
@@ -171,3 +175,7 @@ def _title_lines(records: list[Record]) -> int:
             break
         n_lines = record.stop
     return n_lines
+
+
+def _is_lower(records: list[Record]) -> bool:
+    return " ".join(chain(*(record.cells for record in records))).islower()

@@ -25,6 +25,7 @@ class ReaderOptions:
     split: str | None = _option(None, "SEP", "what separates several items within one cell")
     columns: tuple[str, ...] = _option((), "A,B", "the columns of a table or matrix to use (default: all)")
     ignore: tuple[str, ...] = _option((), "A,B", "columns to leave out")
+    nominal: tuple[str, ...] = _option((), "A,B", "columns of a table whose numbers are codes, not amounts")
     bins: int = _option(4, "N", "ranges for a table's numeric column (default: 4; 0 keeps each value)")
     fold_case: bool = _option(False, None, "read items in lower case, so that Tea is tea")
     header: bool | None = _option(None, None, "whether the first row names columns (default: detected)")
@@ -65,7 +66,7 @@ class ReaderOptions:
     @property
     def on_columns(self) -> list[str]:
         """The flags given that mean nothing without columns."""
-        names = ("id", "item", "label", "where", "split", "columns", "ignore")
+        names = ("id", "item", "label", "where", "split", "columns", "ignore", "nominal")
         return [f"--{name}" for name in names if getattr(self, name)]
 
     @property

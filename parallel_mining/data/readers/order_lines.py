@@ -40,7 +40,7 @@ def read_order_lines(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]
                 _refuse_misfits(ids, items, sheets, reading)
             labels = Labels(cells.texts_of(items.labels))
             # Without --label, what is shown is folded later, as for any other form.
-            labels = labels.lowered() if options.fold_case and label else labels
+            labels = labels.folded() if options.fold_case and label else labels
             rows = Rows(items.rows.offsets, codes.ids_of(labels.texts)[items.rows.items])
             for column in given_names:
                 names.count(rows, column)

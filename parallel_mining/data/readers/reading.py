@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.data.labels import Labels
+from parallel_mining.data.labels import Labels, folded
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.errors import InputError
 
@@ -53,7 +53,8 @@ class Reading:
         )
         if alike := _alike_but_for_case(self.codes or labels):
             log.warning(
-                "%s has items that differ only in case, such as %s; they are kept apart, and --fold-case joins them",
+                "%s has items that differ only in case or spacing, such as %s; "
+                "they are kept apart, and --fold-case joins them",
                 name,
                 ", ".join(" and ".join(map(shown, spellings[:2])) for spellings in alike[:EXAMPLES]),
             )
@@ -64,7 +65,7 @@ def _alike_but_for_case(labels: Labels) -> list[list[str]]:
     spellings: dict[str, list[str]] = {}
     if np.any(labels.texts.utf8 >= ord("A")):
         for label in map(labels.__getitem__, range(len(labels))[: -MOST_COMPARED - 1 : -1]):
-            spellings.setdefault(label.lower(), []).append(label)
+            spellings.setdefault(folded(label), []).append(label)
     return [alike for alike in spellings.values() if len(alike) > 1]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
-from parallel_mining.data.labels import Labels
+from parallel_mining.data.labels import Labels, folded
 from parallel_mining.data.numbering import FinalRows, LabelledRows, Numbering, number
 from parallel_mining.data.readers.basket_text import read_basket_text
 from parallel_mining.data.readers.containers import is_frame, open_source, several, signature_of
@@ -66,7 +66,7 @@ def numbered(source: Any, options: ReaderOptions, job: Job) -> tuple[Numbering, 
     name, reading = name_of_source(source), Reading(options, job)
     blocks = _read(iter(several(source)), reading)
     is_folded = options.fold_case and not options.label
-    numbering, final_blocks = number(name, map(_lowered, blocks) if is_folded else blocks, job)
+    numbering, final_blocks = number(name, map(_folded, blocks) if is_folded else blocks, job)
     reading.report(name, numbering.n_rows, numbering.labels)
     return numbering, final_blocks
 
@@ -120,7 +120,7 @@ def _labelled(baskets: Transactions, reading: Reading) -> Iterator[LabelledRows]
         yield block
 
 
-def _lowered(block: LabelledRows) -> LabelledRows:
+def _folded(block: LabelledRows) -> LabelledRows:
     return block._replace(
-        labels=Labels(block.labels).lowered().texts, columns=tuple(map(str.lower, block.columns))
+        labels=Labels(block.labels).folded().texts, columns=tuple(map(folded, block.columns))
     )

@@ -14,6 +14,7 @@ from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.containers import open_source, several
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.reading import Reading, counted, shown
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.data.readers.sheets import Sheets
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array
@@ -23,7 +24,7 @@ TABLE_SHARE = 1 / 8
 NOMINAL = pa.dictionary(pa.int32(), cells.TEXT)
 # 007 is a code, whatever else is in its column.
 CODE = r"^0\d"
-MOSTLY = 0.9
+FEWEST_AMOUNTS = 5
 
 log = logging.getLogger("parallel_mining")
 
@@ -52,17 +53,18 @@ class Table:
     def __init__(self, sheets: Sheets, reading: Reading) -> None:
         self.name, self.n_rows = sheets.first.name, 0
         names = sheets.value_columns()
-        self._columns = [_Column(name, self.name, sheets.first.is_typed, reading.job) for name in names]
+        nominal = sheets.first.named(reading.options.nominal)
+        self._columns = [_Column(name, sheets.first, name in nominal, reading.job) for name in names]
         self._batches: Spool[tuple[Any, ...]] = Spool(int(reading.job.memory * TABLE_SHARE))
         for batch in sheets.batches([*names, *sheets.ids]):
             batch[: len(names)] = map(_Column.examined, self._columns, batch)
             self._batches.append(tuple(batch))
             self.n_rows += len(batch[0])
-        for batch_held in self._batches:
-            for column, array in zip(self._columns, batch_held, strict=False):
-                column.learn_values(array)
         for column in self._columns:
-            column.report_doubt()
+            column.refuse_doubt()
+        for held in self._batches:
+            for column, array in zip(self._columns, held, strict=False):
+                column.learn_values(array)
         self.schema = pa.schema(
             [(column.name, pa.float64() if column.is_numeric else NOMINAL) for column in self._columns]
         )
@@ -83,15 +85,16 @@ class Table:
 class _Column:
     """Sees all its values twice: to tell whether they are numbers, and if not, to number them."""
 
-    def __init__(self, name: str, source: str, is_typed: bool, job: Job) -> None:
-        self.name, self._source, self._is_typed = name, source, is_typed
-        self._n_numbers = self._n_others = 0
+    def __init__(self, name: str, sheet: Sheet, is_nominal: bool, job: Job) -> None:
+        self.name, self._source, self._is_nominal = name, sheet.name, is_nominal
+        self._is_typed = sheet.is_typed or is_nominal
+        self._n_numbers = self._n_others = self._most_numbers = 0
         self._first_other: str | None = None
-        self._glossary = Glossary(f"the column {shown(name)} of {source}", job)
+        self._glossary = Glossary(f"the column {shown(name)} of {sheet.name}", job)
 
     @property
     def is_numeric(self) -> bool:
-        return self._n_numbers > 0 and not self._n_others
+        return self._n_numbers > 0 and not self._n_others and not self._is_nominal
 
     def examined(self, array: Any) -> Any:
         """As a dictionary of text, or as numbers if it came so."""
@@ -109,7 +112,11 @@ class _Column:
         else:
             numbers, others = cells.numbers_of(values)
             n_codes = int(cells.matches(values, CODE).sum())
-            self._n_numbers += int(np.count_nonzero(~np.isnan(numbers))) - n_codes
+            n_numbers = int(np.count_nonzero(~np.isnan(numbers))) - n_codes
+            self._n_numbers, self._most_numbers = (
+                self._n_numbers + n_numbers,
+                max(self._most_numbers, n_numbers),
+            )
             self._n_others += len(others) + n_codes
             self._first_other = self._first_other or (others[0].as_py() if len(others) else None)
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=~is_filled[codes]), values)
@@ -118,13 +125,16 @@ class _Column:
         if not self.is_numeric:
             self._codes(array)
 
-    def report_doubt(self) -> None:
-        if self._first_other and self._n_numbers > MOSTLY * (self._n_numbers + self._n_others):
-            log.warning(
-                "%s: the column %s is read as names, not numbers, because it holds %s",
-                self._source,
-                shown(self.name),
-                shown(self._first_other),
+    def refuse_doubt(self) -> None:
+        """Many different numbers with a few words among them may be amounts with slips, or codes."""
+        if (
+            self._first_other
+            and self._most_numbers >= FEWEST_AMOUNTS
+            and self._n_numbers >= 2 * self._n_others
+        ):
+            raise InputError(
+                f"{self._source}: the column {shown(self.name)} holds mostly numbers, but also "
+                f"{shown(self._first_other)}; mend such cells, or name the column with --nominal or --ignore"
             )
 
     def typed(self, array: Any) -> Any:
