@@ -213,6 +213,19 @@ def test_the_command_reads_standard_input_and_refuses_once(tmp_path):
     assert done.stdout == "café (2)\n"
     (tmp_path / "a.csv").write_text(CLEAN)
     assert "--id COLUMN" in error_of(tmp_path / "a.csv", "--min-count", 1, ranks=2)
+    twice = pmine(
+        "rules",
+        *[tmp_path / "a.csv"] * 2,
+        "--id",
+        "orderno",
+        "--item",
+        "item",
+        "--min-count",
+        1,
+        "--min-confidence",
+        1,
+    )
+    assert "and 1 more as order lines: 3 baskets" in twice.stderr
 
 
 @pytest.mark.parametrize(

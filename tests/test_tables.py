@@ -169,8 +169,9 @@ def test_matrices_and_lists_in_every_container(tmp_path, saved):
     assert baskets_of(pm.load(pd.DataFrame([[1, 2], [7, None]]), format="basket")) == [{"1", "2"}, {"7"}]
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_mlxtend_takes_our_frame_for_its_own():
-    baskets = random_baskets(1, 200, n_items=8, longest=6)
+    baskets = [basket | {"bag"} for basket in random_baskets(1, 200, n_items=6, longest=5)]
     encoder = TransactionEncoder()
     one_hot = pd.DataFrame(encoder.fit_transform(baskets), columns=encoder.columns_)
     ours, theirs = pm.mine(one_hot, 0.05).to_mlxtend(), apriori(one_hot, 0.05, use_colnames=True)
@@ -178,11 +179,18 @@ def test_mlxtend_takes_our_frame_for_its_own():
     assert dict(zip(ours.itemsets, ours.support, strict=True)) == dict(
         zip(theirs.itemsets, theirs.support, strict=True)
     )
-    assert (
-        len(association_rules(ours, min_threshold=0.5))
-        == len(association_rules(theirs, min_threshold=0.5))
-        > 0
-    )
+    rules = pm.mine(one_hot, 0.05).rules(min_confidence=0.4321).to_mlxtend()
+    expected = association_rules(ours, min_threshold=0.4321)
+    assert len(rules) == len(expected) > 100
+
+    def in_order(frame):
+        keys = [
+            (sorted(left), sorted(right))
+            for left, right in zip(frame.antecedents, frame.consequents, strict=True)
+        ]
+        return frame.iloc[sorted(range(len(frame)), key=keys.__getitem__)].reset_index(drop=True)
+
+    pd.testing.assert_frame_equal(in_order(rules), in_order(expected))
 
 
 def test_public_tables(public_data):

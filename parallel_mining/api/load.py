@@ -57,4 +57,4 @@ def transactions_of(source: Any, job: Job, **reader_options: Any) -> Transaction
     if is_store:
         options.require_none_on_baskets(name)
         return sources.open_store(name)
-    return Baskets.collect(source, options, job)
+    return Baskets(source, options, job)

@@ -101,6 +101,12 @@ class Rules(Tabular):
         with self._team.together():
             return rules_table(self.filter(measures=measures).rule_set)
 
+    def to_mlxtend(self) -> Any:
+        """The frame that mlxtend's `association_rules` returns, with frozensets on both sides."""
+        from parallel_mining.export.mlxtend import NEEDED, rules_frame
+
+        return rules_frame(self.to_arrow(NEEDED), self.n_transactions)
+
     def save(self, path: str | os.PathLike[str], measures: Any = None) -> None:
         """Write the format that the suffix names, or text to standard output for `-`."""
         with self._team.together():

@@ -5,15 +5,13 @@ import argparse
 from parallel_mining.api.convert import store_of
 from parallel_mining.cli.options import add_resource_options, refuse_overwriting_input
 from parallel_mining.cli.progress import showing_progress
-from parallel_mining.cli.reading import add_reader_options, reader_options
+from parallel_mining.cli.reading import add_input, add_reader_options, reader_options
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="files or stores, joined in order; - is standard input"
-    )
+    add_input(parser, "baskets, order lines, a table or a store")
     parser.add_argument("-o", "--output", required=True, metavar="STORE.h5", help="the store to write")
     parser.add_argument(
         "--shards", type=int, metavar="N", help="write a folder of N files, for hosts that share no disk"

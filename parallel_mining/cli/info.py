@@ -19,7 +19,7 @@ ITEMS_SHOWN = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a store, basket text or a saved result")
+    parser.add_argument("file", metavar="FILE", help="a store, any other input or a saved result")
     add_reader_options(parser)
     add_resource_options(parser)
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
 def describe_baskets(baskets: Transactions) -> str:
     catalogue = baskets.catalogue
     mean_size = catalogue.n_entries / max(catalogue.n_rows, 1)
-    kind = "basket text"
+    kind = baskets.form
     if isinstance(baskets, store.Store):
         kind = f"{store.FORMAT}, version {baskets.version}, {Path(baskets.name).stat().st_size:,} bytes"
     elif isinstance(baskets, Shards):

@@ -6,14 +6,14 @@ import sys
 from typing import Any
 
 from parallel_mining.cli.options import add_resource_options, whole_number
-from parallel_mining.cli.reading import add_reader_options, reader_options
+from parallel_mining.cli.reading import add_input, add_reader_options, reader_options
 from parallel_mining.cli.running import add_output_options, running, sum_up, write_stats
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="an HDF5 store, or baskets as text")
+    add_input(parser, "a store, baskets, order lines or a table")
     add_output_options(parser)
     add_mining_options(parser)
     group = parser.add_argument_group("results")
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
         raise InputError("--count-only keeps no itemsets for -o to write; give one of the two")
     # A count may have more digits than Python will print by default.
     sys.set_int_max_str_digits(0)
-    with running(arguments, team, arguments.input) as job:
+    with running(arguments, team, *arguments.inputs) as job:
         result = mine_result(job, arguments.input, options, reader_options(arguments), bool(arguments.stats))
         itemsets, rows = Itemsets(result), None
         with job.journal.phase("writing"):

@@ -15,6 +15,17 @@ PARSING: dict[Any, dict[str, Any]] = {
 }
 
 
+class _OneOrSeveral(argparse.Action):
+    def __call__(self, _parser: Any, arguments: argparse.Namespace, paths: Any, _flag: Any = None) -> None:
+        arguments.input, arguments.inputs = paths if len(paths) > 1 else paths[0], paths
+
+
+def add_input(parser: argparse.ArgumentParser, help: str) -> None:
+    """Sets `input`, as `pm.load` takes it, and `inputs`, which is always a list."""
+    help += "; several files are read as one, and - is standard input"
+    parser.add_argument("input", nargs="+", action=_OneOrSeveral, metavar="INPUT", help=help)
+
+
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("input other than a store")
     for option in fields(ReaderOptions):

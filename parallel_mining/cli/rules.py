@@ -12,7 +12,7 @@ from parallel_mining.api.rule_options import BOUND_KEYWORDS, KEYWORDS, RuleOptio
 from parallel_mining.api.rules import Rules
 from parallel_mining.cli.mine import add_mining_options
 from parallel_mining.cli.options import add_resource_options, whole_number
-from parallel_mining.cli.reading import add_reader_options
+from parallel_mining.cli.reading import add_input, add_reader_options
 from parallel_mining.cli.running import add_output_options, running, sum_up, write_stats
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
@@ -25,9 +25,7 @@ DEFAULTS = (None, False, "auto", "all")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "input", metavar="INPUT", help="a store, text, or saved itemsets or rules (no threshold)"
-    )
+    add_input(parser, "what `pmine mine` takes, or saved itemsets or rules (no threshold)")
     add_output_options(parser)
     add_mining_options(parser).add_argument(
         "--top-rules", type=whole_number, metavar="N", help="the N best-supported rules, and any that tie"
@@ -74,7 +72,7 @@ def add_rule_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, team: Team) -> None:
-    with running(arguments, team, arguments.input) as job:
+    with running(arguments, team, *arguments.inputs) as job:
         if team.broadcast(team.is_root and is_saved_result(arguments.input)):
             itemsets, rules = _from_saved(arguments, job)
         else:

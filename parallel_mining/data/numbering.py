@@ -67,6 +67,7 @@ class _PackedRows(NamedTuple):
 class Numbering:
     """The final ids of labels whose counts are known: by rising count, then by the label's hash."""
 
+    form = "baskets"
     ids: BasketIds | None = None
     columns: tuple[str, ...] = ()
 

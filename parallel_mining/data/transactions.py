@@ -48,6 +48,8 @@ class Transactions(ABC):
     catalogue: Catalogue
     # Whether reading these rows is a pass over the user's data.
     is_input = True
+    # How the input was read, and what was left out of it.
+    form = "baskets"
     ids: BasketIds | None = None
     columns: tuple[str, ...] = ()
 

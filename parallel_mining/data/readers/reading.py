@@ -15,6 +15,7 @@ from parallel_mining.errors import InputError
 
 NAMES_SHOWN = 12
 LONGEST_SHOWN = 60
+UNREMARKABLE = ("by --", "left blank", "of header")
 MOST_COMPARED, EXAMPLES = 20_000, 3
 FORM_CHOICES = (
     "--id COLUMN --item COLUMN for order lines, --format table for column=value items, "
@@ -46,8 +47,9 @@ class Reading:
         return f"; skipped {', '.join(parts)}" if parts else ""
 
     def report(self, name: str, n_rows: int, labels: Labels) -> None:
+        is_as_asked = n_rows and all(why.startswith(UNREMARKABLE) for why in self.skipped)
         log.log(
-            logging.INFO if n_rows else logging.WARNING,
+            logging.INFO if is_as_asked else logging.WARNING,
             "Read %s as %s: %s of %s%s",
             *(name, self.form, counted(n_rows, "basket"), counted(len(labels), "item"), self.omissions),
         )

@@ -67,6 +67,7 @@ def numbered(source: Any, options: ReaderOptions, job: Job) -> tuple[Numbering, 
     blocks = _read(iter(several(source)), reading)
     is_folded = options.fold_case and not options.label
     numbering, final_blocks = number(name, map(_folded, blocks) if is_folded else blocks, job)
+    numbering.form = reading.form + reading.omissions
     reading.report(name, numbering.n_rows, numbering.labels)
     return numbering, final_blocks
 
