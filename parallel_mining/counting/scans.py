@@ -8,8 +8,9 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.counting.counter import accumulate, height_of, n_counted, nodes_of_first_items
 from parallel_mining.counting.direct import pruned
 from parallel_mining.data.transactions import Transactions
-from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.arrays import Array, Rows, aligned_words
 from parallel_mining.kernels.candidates import Candidates
+from parallel_mining.kernels.intrinsics import LANES
 from parallel_mining.kernels.pruning import DROPPED
 from parallel_mining.kernels.subsets import Party, count_subsets
 
@@ -33,9 +34,9 @@ class ScanCounter:
 
         def add(rows: Rows, weights: Array) -> None:
             party = Party(
-                np.zeros(self.n_items, np.int64),
-                np.empty(height + 1, np.int64),
-                np.empty(self.n_items + 1, np.int32),
+                aligned_words(LANES * self.n_items),
+                aligned_words(LANES * height),
+                *np.zeros((2, self.n_items + 1), np.int32),
             )
             count_subsets(pruned(rows, new_ids, height)[0], candidates, first_nodes, party, weights)
 
