@@ -6,7 +6,16 @@ import fim
 
 import parallel_mining as pm
 from benchmarks.cells import CLASSIC
-from benchmarks.measure import fastest, lists_of, public_data, pyfim_count, require_equal, row, table
+from benchmarks.measure import (
+    fastest,
+    lists_of,
+    omitted_by_pyfim,
+    public_data,
+    pyfim_count,
+    require_equal,
+    row,
+    table,
+)
 
 
 def main():
@@ -25,9 +34,7 @@ def measure(cell, path):
 
     theirs, their_total = pyfim_count(rows, cell.min_count, repeats=5)
     ours, our_total = fastest(lambda: len(mine()), repeats=5)
-    # PyFIM leaves out the itemsets that are made only of items in every row.
-    n_omitted = 2 ** int((baskets.catalogue.item_counts == len(baskets)).sum()) - 1
-    require_equal(our_total, their_total + n_omitted)
+    require_equal(our_total, their_total + omitted_by_pyfim(baskets))
     require_equal(our_total, cell.n_itemsets)
 
     to_list = min(

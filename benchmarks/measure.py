@@ -92,6 +92,11 @@ def pyfim_count(rows, min_count, repeats=3, **options):
     return seconds, round(sum(spectrum.values()))
 
 
+def omitted_by_pyfim(baskets):
+    """PyFIM leaves out the itemsets that are made only of items in every row."""
+    return 2 ** int((baskets.catalogue.item_counts == len(baskets)).sum()) - 1
+
+
 def require_equal(ours, theirs):
     if ours != theirs:
         raise AssertionError(f"the answers differ: {ours} against {theirs}")

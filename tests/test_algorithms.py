@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import numpy as np
 import pytest
@@ -120,3 +121,26 @@ def test_fpgrowth_names_an_algorithm_that_keeps_to_the_budget(quest, monkeypatch
     monkeypatch.setattr(f"parallel_mining.miners.{least}", 0)
     with pytest.raises(pm.LimitError, match="--algorithm dci"):
         pm.mine(quest, "0.1%", algorithm="fpgrowth", memory="1M")
+
+
+@pytest.mark.parametrize(
+    ("run", "data", "min_count"),
+    [
+        ("apriori_weather", "weather.nominal", 2),
+        ("apriori_vote", "vote", 196),
+        ("apriori_supermarket", "supermarket", 694),
+        ("fpgrowth_supermarket", "supermarket", 695),
+    ],
+)
+def test_wekas_levels_and_rules_at_the_support_where_it_stopped(public_data, run, data, min_count):
+    wekas = (public_data.parent / "reference/weka" / f"{run}.txt").read_text()
+    found = pm.mine(public_data / "files" / f"{data}.arff", min_count=min_count, algorithm=run.split("_")[0])
+    if sizes := re.findall(r"L\(\d+\): (\d+)", wekas):
+        assert [level["frequent"] for level in found.stats["levels"] if level["frequent"]] == [
+            *map(int, sizes)
+        ]
+    rules = re.findall(r"\d+\. \[?(.+?)(?:\]:)? (\d+) ==> \[?(.+?)(?:\]:)? (\d+) +<?conf", wekas)
+    assert len(rules) == 10
+    for left, n_left, right, n_both in rules:
+        sides = [re.findall(r"(\S.*?=[^\s,]+),?", side) for side in (left, f"{left} {right}")]
+        assert found.counts_of(sides).tolist() == [int(n_left), int(n_both)]

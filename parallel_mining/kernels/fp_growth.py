@@ -11,36 +11,62 @@ from parallel_mining.kernels.linked_trees import (
     COUNT,
     ITEM,
     NODE_CELLS,
-    ROOT_ITEM,
     UP,
     insert_path,
     link_nodes,
     plant,
 )
-from parallel_mining.kernels.projecting import PREFETCH_DISTANCE, SharedRows, gather_occurrences
+from parallel_mining.kernels.projecting import SharedRows, gather_occurrences
 from parallel_mining.kernels.search import ARENA_FULL, FINISHED, PAUSED, SEGMENT_FULL, Stack
 from parallel_mining.kernels.segments import Segment
 from parallel_mining.kernels.sorting import sort_keys, sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
-from parallel_mining.kernels.word_trees import grow_word_tree, renumber_words, tally_words
+from parallel_mining.kernels.word_trees import (
+    FEW_ITEMS,
+    grow_word_tree,
+    renumber_words,
+    report_all_subsets,
+    tally_words,
+)
 
 EFFORT_OF_NODE = 32
+# Their room in the arena is later that of a word tree's header table, or of a complete tree.
+MOST_CLIMBERS = 2 * WORD_BITS
 
 
 @inline
-def tally_linked(space: Workspace, tree: Int32s, nodes: Int32s) -> tuple[int, int]:
-    """Weigh the items above these nodes. Returns how many were seen, and the total length of the paths."""
-    tallies, seen = space.tallies, space.seen
+def climb(space: Workspace, tree: Int32s, nodes: Int32s, free: int, to_words: bool) -> tuple[int, int]:
+    """Weigh the items above these nodes. Returns how many were seen, and about the total length of the paths.
+
+    With `to_words` the tallies hold each item's bit instead, and the paths are written from `free` on, followed
+    by their weights. Many paths are climbed abreast, so that their cache misses overlap.
+    """
+    arena, tallies = space.arena, space.tallies
+    climbers = free + 2 * len(nodes)
     n_seen = n_steps = 0
-    for number in range(len(nodes)):
-        prefetch(tree, nodes[min(number + 2 * PREFETCH_DISTANCE, len(nodes) - 1)])
-        prefetch(tree, nodes[min(number + PREFETCH_DISTANCE, len(nodes) - 1)] - 4 * NODE_CELLS)
-        node, weight = nodes[number] - tree[nodes[number] + UP], tree[nodes[number] + COUNT]
-        while tree[node + ITEM] != ROOT_ITEM:
-            item = seen[n_seen] = tree[node + ITEM]
-            n_seen += tallies[item] == 0
-            tallies[item] += weight
-            node, n_steps = node - tree[node + UP], n_steps + 1
+    for first in range(0, len(nodes), MOST_CLIMBERS):
+        n_climbers = min(MOST_CLIMBERS, len(nodes) - first)
+        for number in range(first, first + n_climbers):
+            prefetch(tree, nodes[min(number + MOST_CLIMBERS // 2, len(nodes) - 1)])
+            parent, weight = nodes[number] - tree[nodes[number] + UP], tree[nodes[number] + COUNT]
+            prefetch(tree, parent)
+            arena[climbers + number - first] = (number if to_words else weight) << SLOT_BITS | parent
+            if to_words:
+                arena[free + number], arena[free + len(nodes) + number] = 0, weight
+        while n_climbers:
+            stop, n_steps, n_climbers = climbers + n_climbers, n_steps + n_climbers, 0
+            for position in range(climbers, stop):
+                climber = arena[position]
+                item, up = tree[(climber & SLOT_MASK) + ITEM], tree[(climber & SLOT_MASK) + UP]
+                prefetch(tree, (climber & SLOT_MASK) - up)
+                if to_words:
+                    arena[free + (climber >> SLOT_BITS)] |= tallies[item]
+                else:
+                    space.seen[n_seen] = item
+                    n_seen += (tallies[item] == 0) & (up > 0)
+                    tallies[item] += (climber >> SLOT_BITS) * (up > 0)
+                arena[climbers + n_climbers] = climber - up
+                n_climbers += up > 0
     return n_seen, n_steps
 
 
@@ -78,20 +104,6 @@ def swap_halves(keys: Int64s) -> None:
 
 
 @inline
-def paths_to_words(space: Workspace, tree: Int32s, nodes: Int32s, start: int) -> None:
-    """Write the paths above the nodes, and then their weights. The tallies hold each item's bit."""
-    for number in range(len(nodes)):
-        prefetch(tree, nodes[min(number + PREFETCH_DISTANCE, len(nodes) - 1)])
-        node, path = nodes[number] - tree[nodes[number] + UP], 0
-        while tree[node + ITEM] != ROOT_ITEM:
-            node, path = node - tree[node + UP], path | space.tallies[tree[node + ITEM]]
-        space.arena[start + number], space.arena[start + len(nodes) + number] = (
-            path,
-            tree[nodes[number] + COUNT],
-        )
-
-
-@inline
 def grow_linked_tree(space: Workspace, tree: Int32s, nodes: Int32s, n_steps: int, child: Frame) -> int:
     """Insert the paths above the nodes into a new tree. The tallies hold 1 more than each item's new number.
 
@@ -108,7 +120,7 @@ def grow_linked_tree(space: Workspace, tree: Int32s, nodes: Int32s, n_steps: int
     n_cells = plant(grown, branches)
     for first in nodes:
         node, length = first - tree[first + UP], 0
-        while tree[node + ITEM] != ROOT_ITEM:
+        while tree[node + UP]:
             item = path[length] = space.tallies[tree[node + ITEM]] - 1
             node, length = node - tree[node + UP], length + (item >= 0)
         n_cells = insert_path(grown, n_cells, branches, path[:length], tree[first + COUNT])
@@ -133,7 +145,7 @@ def linked_nodes(space: Workspace, shared: SharedRows, frame: Frame, own: int) -
 def room_for_base(child: Frame, free: int, most_items: int, n_paths: int) -> int:
     """Place the child's items. Returns the arena size that leaves room for its paths and a header table too."""
     child.end = place_extensions(child, free, most_items + 1)
-    return child.end + 2 * n_paths + LANES + 2 * WORD_BITS
+    return child.end + 2 * n_paths + LANES + MOST_CLIMBERS
 
 
 @inline
@@ -149,7 +161,7 @@ def condition_linked(
     needed = room_for_base(child, free, frame.n_extensions - own, len(nodes))
     if needed > len(arena):
         return needed, 0
-    n_seen, n_steps = tally_linked(space, tree, nodes)
+    n_seen, n_steps = climb(space, tree, nodes, child.end, False)
     room_for_base(child, free, n_seen, len(nodes))
     choose_items(space, frame, arena[frame.keys + own] >> SLOT_BITS, n_seen, child, min_count)
     if child.n_extensions < 2 or is_last:
@@ -159,7 +171,7 @@ def condition_linked(
         space.tallies[arena[child.keys + item] & SLOT_MASK] = 1 << item if as_words else item + 1
     if as_words:
         paths, weights = child.end, child.end + len(nodes)
-        paths_to_words(space, tree, nodes, paths)
+        climb(space, tree, nodes, paths, True)
         needed = grow_word_tree(arena, paths, weights, len(nodes), child, weights + len(nodes))
     else:
         needed = grow_linked_tree(space, tree, nodes, n_steps, child)
@@ -218,7 +230,7 @@ def grow(
                 break
             level -= 1
             continue
-        if n_nodes + n_above + 1 > len(counts):
+        if n_nodes + n_above + (1 << min(n_above, FEW_ITEMS)) > len(counts):
             outcome = SEGMENT_FULL
             break
         path[frame.depth], child.depth, child.n_extensions = arena[frame.items + own], frame.depth + 1, 0
@@ -238,6 +250,8 @@ def grow(
                 arena[frame.keys + own] >> SLOT_BITS,
             )
             n_nodes += 1
+        if 1 < child.n_extensions <= FEW_ITEMS and not is_last:
+            n_nodes, child.n_extensions = report_all_subsets(arena, child, min_count, found, n_nodes), 0
         frame.next, child.next, child.stop = own + 1, 0, child.n_extensions
         level, effort = level + (child.n_extensions > 0), effort - EFFORT_OF_NODE * (1 + n_paths)
     place.level, place.n_nodes = level, n_nodes

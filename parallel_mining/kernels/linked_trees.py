@@ -9,15 +9,15 @@ from parallel_mining.kernels.hashing import EMPTY_SLOT, MULTIPLIER, absorb, slot
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 # `UP` is the distance to the parent, so a tree can be moved.
+# The root's is 0, and so is its item: item 0 is above no node, so nothing is confused with it.
 ITEM, UP, COUNT = range(3)
 NODE_CELLS = 3
-ROOT_ITEM = -1
 
 
 @inline
 def plant(tree: Int32s, branches: Int32s) -> int:
     """Start an empty tree. Returns its number of cells."""
-    tree[ITEM], tree[UP], tree[COUNT] = ROOT_ITEM, 0, 0
+    tree[ITEM], tree[UP], tree[COUNT] = 0, 0, 0
     branches[:] = EMPTY_SLOT
     return NODE_CELLS
 

@@ -15,13 +15,17 @@ from parallel_mining.kernels.intrinsics import (
     broadcast,
     lane_sum,
     load,
+    popcount,
     shift_right,
     store,
     trailing_zeros,
 )
+from parallel_mining.kernels.segments import Segment
 from parallel_mining.kernels.toolchain.calling import inline
 
 MOST_RECENT_BITS = 16
+# A tree of so few items is kept complete, with a count for every possible path, and solved on the spot.
+FEW_ITEMS = 5
 
 
 @inline
@@ -84,9 +88,42 @@ def add_to_node(arena: Int64s, tree: Frame, recent: int, n_bits: int, path: int,
 
 
 @inline
+def count_all_subsets(table: Int64s, paths: Int64s, weights: Int64s) -> None:
+    """Give each subset the weight of the paths that hold it."""
+    for subset in range(1 << FEW_ITEMS):
+        table[subset] = 0
+    for number in range(len(paths)):
+        table[paths[number]] += weights[number]
+    for item in range(FEW_ITEMS):
+        for subset in range(1 << FEW_ITEMS):
+            if not subset >> item & 1:
+                table[subset] += table[subset | 1 << item]
+
+
+@inline
+def report_all_subsets(arena: Int64s, tree: Frame, min_count: int, found: Segment, n_nodes: int) -> int:
+    """Append the frequent subsets of a complete tree's items, in preorder. Returns the new number of nodes."""
+    (depths, items), counts = found.tree, found.counts
+    subset = 1 << tree.n_extensions >> 1
+    while subset:
+        depths[n_nodes], counts[n_nodes] = tree.depth + popcount(subset) - 1, arena[tree.rows + subset]
+        items[n_nodes] = arena[tree.items + trailing_zeros(subset)]
+        n_nodes += counts[n_nodes] >= min_count
+        # Add the next lower item; after the lowest, drop it and move the one before it down.
+        rest = subset & ~1
+        last = rest & -rest
+        subset = rest + (last >> 1) - last * (subset & 1)
+    return n_nodes
+
+
+@inline
 def grow_word_tree(arena: Int64s, paths: int, weights: int, n_paths: int, tree: Frame, free: int) -> int:
     """Build a tree from `free` on. Returns the size that the arena must have; if it is smaller, gives up."""
     n_items, n_bits = tree.n_extensions, recent_bits(tree.n_extensions, n_paths)
+    if n_items <= FEW_ITEMS:
+        tree.rows = free
+        count_all_subsets(arena[free:], arena[paths : paths + n_paths], arena[weights:])
+        return 0
     first = stop = free + 2 * n_items
     for item in range(n_items):
         arena[free + 2 * item] = arena[free + 2 * item + 1] = stop
