@@ -46,15 +46,17 @@ def check_question(seed, target, options, monkeypatch, comm=None, top_k=None):
         least = min(sorted(expected.values())[-top_k:], default=1)
         expected = {itemset: count for itemset, count in expected.items() if count >= least}
     options = options | ({"top_k": top_k} if top_k else {"min_count": min_count})
-    options |= {"target": target} if target != "all" else {}
     with monkeypatch.context() as patch:
         if seed % 2:
             shrink_buffers(patch)
             patch.setattr("parallel_mining.miners.top_k.ALWAYS_AFFORDABLE", 1)
+            patch.setattr("parallel_mining.miners.sieve.TABLES_SHARE", 0)
+            patch.setattr("parallel_mining.miners.sieve.LEAST_TABLES_BYTES", 1 << 20)
         if seed % 3 == 0:
             patch.setattr("parallel_mining.miners.search.cost_of_lists", lambda *_: -1)
         itemsets = pm.mine(
             baskets,
+            target=target,
             include=include,
             exclude=exclude,
             min_length=min_length,

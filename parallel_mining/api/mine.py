@@ -25,6 +25,7 @@ def mine(
     *,
     min_count: int | None = None,
     top_k: int | None = None,
+    target: str = "all",
     min_length: int | None = None,
     max_length: int | None = None,
     include: Any = None,
@@ -48,6 +49,8 @@ def mine(
         min_support: The least share of the baskets, such as 0.01 or "1%". Give this, `min_count` or `top_k`.
         min_count: The least number of baskets.
         top_k: How many of the commonest itemsets to find. Those that tie with the last are kept too.
+        target: "all"; "closed" (no superset has the same count); "maximal" (no superset is frequent); or
+            "generators" (no subset has the same count). Lengths and items filter these; they do not redefine them.
         min_length: The fewest items in an itemset.
         max_length: The most; there is no limit by default.
         include: An item, or several, that every itemset must hold.
@@ -89,7 +92,7 @@ def mine_result(
 
     include = [catalogue.labels.id_of(label, "--include") for label in options.include]
     exclude = [catalogue.labels.id_of(label, "--exclude") for label in options.exclude]
-    inquiry = Inquiry(job, transactions, include, exclude)
+    inquiry = Inquiry(job, transactions, options.target, include, exclude)
     if options.top_k:
         parameters["min_count"] = top_count(inquiry, question, options.top_k)
         question = question._replace(min_count=parameters["min_count"])
@@ -119,7 +122,7 @@ def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str,
         "include": options.include or None,
         "exclude": options.exclude or None,
         "algorithm": options.algorithm,
-        "target": "all",
+        "target": options.target,
         "count_only": bool(options.count_only),
         "max_itemsets": options.max_itemsets,
     }

@@ -10,6 +10,7 @@ from parallel_mining.errors import InputError
 from parallel_mining.kernels.segments import ANY_LENGTH
 from parallel_mining.miners.algorithms import ALGORITHMS
 from parallel_mining.miners.dci_plan import PLANS
+from parallel_mining.miners.inquiry import TARGETS
 from parallel_mining.miners.problem import Question, Settings
 
 
@@ -20,6 +21,7 @@ class MiningOptions:
     min_support: Share | None = None
     min_count: int | None = None
     top_k: int | None = None
+    target: str = "all"
     min_length: int | None = None
     max_length: int | None = None
     include: Any = None
@@ -51,6 +53,12 @@ class MiningOptions:
         if self.max_length and len(self.include) > self.max_length:
             raise InputError(
                 f"--include names {len(self.include)} items, above --max-length {self.max_length}"
+            )
+        require_choice("--target", self.target, TARGETS)
+        if self.top_k and self.target == "maximal":
+            raise InputError(
+                "--top-k cannot set the threshold for --target maximal, since the threshold decides which itemsets "
+                "are maximal; give --min-support or --min-count, or use --target closed"
             )
         require_choice("--algorithm", self.algorithm, ("auto", *ALGORITHMS))
         if self.plan is not None:

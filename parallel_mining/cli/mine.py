@@ -11,6 +11,13 @@ from parallel_mining.cli.running import add_output_options, running, sum_up, wri
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
 
+NOUNS = {
+    "all": "itemset",
+    "closed": "closed itemset",
+    "maximal": "maximal itemset",
+    "generators": "generator",
+}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "a store, baskets, order lines or a table")
@@ -31,6 +38,9 @@ def add_mining_options(parser: argparse.ArgumentParser) -> Any:
     group.add_argument("--min-count", **number, help="the least number of baskets")
     group.add_argument("--top-k", **number, help="the N commonest itemsets, and any that tie with the last")
     group = parser.add_argument_group("mining")
+    group.add_argument(
+        "--target", default="all", metavar="KIND", help="all (the default), closed, maximal or generators"
+    )
     items: dict[str, Any] = {"action": "append", "metavar": "ITEM"}
     group.add_argument("--include", **items, help="only itemsets that hold this item; may be repeated")
     group.add_argument("--exclude", **items, help="only itemsets without this item; may be repeated")
@@ -77,7 +87,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
         if arguments.stats:
             write_stats(arguments.stats, result.stats | {"digest": result.digest()}, job)
     found = (
-        f"{counted(result.n_itemsets, 'itemset')} in at least {itemsets.min_count:,} of "
+        f"{counted(result.n_itemsets, NOUNS[options.target])} in at least {itemsets.min_count:,} of "
         f"{counted(result.n_rows, 'basket')}"
     )
     sum_up(arguments, job, found, _methods(result.stats), rows)

@@ -44,6 +44,18 @@ class Level:
     def length(self) -> int:
         return self.itemsets.shape[1]
 
+    def take(self, rows: Array) -> "Level":
+        return Level(self.itemsets[rows], self.counts[rows])
+
+    def in_order(self) -> "Level":
+        """Restore the order of itemsets that were gathered without it. Big-endian rows sort as bytes."""
+        return self.take(np.argsort(self.itemsets.astype(">i4").view(f"S{4 * self.length}")[:, 0]))
+
+    @property
+    def slots(self) -> Array:
+        """A hash table of the rows."""
+        return self._index[0]
+
     def segment(self, part: range) -> Segment:
         tree, _, targets = candidates_of(rows_of(self.itemsets[part.start : part.stop]))
         counts = np.where(targets == NOT_COUNTED, 0, self.counts[part.start + targets])

@@ -22,8 +22,8 @@ class Selection(Transactions):
     def __init__(
         self, job: Job, source: Transactions, required: Sequence[int], dropped: Sequence[int] = ()
     ) -> None:
-        self.name, self._source, self._required = source.name, source, np.array(required, np.int32)
         whole, self.is_input = source.catalogue, source.is_input
+        self.name, self._source, self._required = source.name, source, required
         n_rows, counts = self._tally(job) if required else (whole.n_rows, whole.item_counts.copy())
         counts[[*required, *dropped]] = 0
         self.source_ids = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
@@ -38,23 +38,25 @@ class Selection(Transactions):
         )
 
     def partition(self, job: Job) -> Iterator[Rows]:
-        return holders_in(self._source.partition(job), self._required, self._new_ids)
+        selected = (holders_in(rows, self._required, self._new_ids) for rows in self._source.partition(job))
+        return (rows for rows in selected if rows.n_rows)
 
     def _tally(self, job: Job) -> tuple[int, Array]:
         counts = np.zeros(self._source.catalogue.n_items, np.int64)
         same_ids = np.arange(len(counts), dtype=np.int32)
         with job.journal.phase("selecting"):
-            for rows in holders_in(self._source.read(job), self._required, same_ids):
-                np.add.at(counts, rows.items, 1)
+            for rows in self._source.read(job):
+                np.add.at(counts, holders_in(rows, self._required, same_ids).items, 1)
             counts = job.team.sum(counts)
         # A concentrator's rows do not give the count of a single item.
         exact = counts if len(self._required) > 1 else self._source.catalogue.item_counts
         return int(exact[self._required[0]]), counts
 
 
-def holders_in(blocks: Iterator[Rows], required: Array, new_ids: Array) -> Iterator[Rows]:
-    """The rows that hold all required items, under the new ids."""
-    for rows in blocks:
-        kept = Rows(np.empty_like(rows.offsets), np.empty_like(rows.items))
-        if n_rows := keep_holders(rows, required, new_ids, kept):
-            yield Rows(kept.offsets[: n_rows + 1].copy(), kept.items[: kept.offsets[n_rows]].copy())
+def holders_in(rows: Rows, required: Sequence[int], new_ids: Array) -> Rows:
+    """The rows that hold all required items, under new ids in any order."""
+    kept = Rows(np.empty_like(rows.offsets), np.empty_like(rows.items))
+    n_rows = keep_holders(rows, np.array(required, np.int32), new_ids, kept)
+    kept.offsets.resize(n_rows + 1, refcheck=False)
+    kept.items.resize(kept.offsets[n_rows], refcheck=False)
+    return kept

@@ -5,7 +5,18 @@ a sum of shifted popcounts.
 """
 
 from parallel_mining.kernels.arrays import Int32s, Int64s
-from parallel_mining.kernels.frames import SLOT_BITS, SLOT_MASK, Frame, Workspace, aligned, place_extensions
+from parallel_mining.kernels.frames import (
+    MAXIMAL,
+    SLOT_BITS,
+    SLOT_MASK,
+    Frame,
+    Goal,
+    Workspace,
+    after_guards,
+    aligned,
+    is_guarded,
+    place_extensions,
+)
 from parallel_mining.kernels.intrinsics import (
     LANES,
     WORD_BITS,
@@ -105,18 +116,34 @@ def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Fra
             while cells[position] >= 0:
                 arena[column + cells[position] * width] |= bit
                 position += 1
-    sort_run(arena, frame.keys, frame.keys + frame.n_extensions)
+    sort_run(arena, frame.keys + frame.n_guards, frame.keys + frame.n_extensions)
     return frame.end
 
 
 @inline
-def room_to_intersect(frame: Frame, n_later: int) -> int:
+def room_to_intersect(frame: Frame, n_met: int) -> int:
     """The most arena that a child needs: its extensions, and their vectors before and after squeezing."""
-    return frame.end + (2 * n_later + 3) * (frame.width + 1) + 8 * LANES
+    return frame.end + (2 * n_met + 3) * (frame.width + 1) + 8 * LANES
 
 
 @inline
-def intersect(space: Workspace, frame: Frame, position: int, child: Frame, min_count: int) -> None:
+def meet(arena: Int64s, own: int, other: int, both: int, width: int, shifts: int) -> int:
+    """Write the intersection of two vectors at `both`. Returns its weight."""
+    if width == 1:
+        bits = arena[both] = arena[own] & arena[other]
+        return popcount(bits) << arena[shifts]
+    sums, word = broadcast(0), 0
+    while True:
+        vector = load(arena, own + word) & load(arena, other + word)
+        store(arena, both + word, vector)
+        sums += popcount(vector) << load(arena, shifts + word)
+        word += LANES
+        if word == width:
+            return lane_sum(sums)
+
+
+@inline
+def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal: Goal) -> None:
     """Make the frame of the extension at `position`, from its intersections with the later ones.
 
     Perfect extensions go on the path instead. Each outcome is written as if it were kept and only then
@@ -126,53 +153,89 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, min_c
     keys, items, rows, width, shifts = frame.keys, frame.items, frame.rows, frame.width, frame.shifts
     n_extensions, common, depth = frame.n_extensions, frame.common, frame.depth + 1
     own_count, own = arena[keys + position] >> SLOT_BITS, rows + (arena[keys + position] & SLOT_MASK) * width
-    child_rows = place_extensions(child, frame.end, n_extensions - position)
+    child_rows = place_extensions(child, after_guards(frame.end, position, goal), n_extensions - position)
     child_keys, child_items = child.keys, child.items
     n_kept = 0
     for later in range(position + 1, n_extensions):
         slot = arena[keys + later] & SLOT_MASK
-        other, target = rows + slot * width, child_rows + n_kept * width
-        if width == 1:
-            both = arena[target] = arena[own] & arena[other]
-            count = common + (popcount(both) << arena[shifts])
-        else:
-            sums, word = broadcast(0), 0
-            while True:
-                vector = load(arena, own + word) & load(arena, other + word)
-                store(arena, target + word, vector)
-                sums += popcount(vector) << load(arena, shifts + word)
-                word += LANES
-                if word == width:
-                    break
-            count = common + lane_sum(sums)
+        count = common + meet(arena, own, rows + slot * width, child_rows + n_kept * width, width, shifts)
         item = arena[items + slot]
         arena[child_keys + n_kept], arena[child_items + n_kept] = count << SLOT_BITS | n_kept, item
         path[depth] = ~item
-        n_kept += (count >= min_count) & (count != own_count)
+        n_kept += (count >= goal.min_count) & (count != own_count)
         depth += count == own_count
     child.depth, child.n_extensions = depth, n_kept
     child.rows, child.width, child.shifts, child.common = child_rows, width, shifts, common
-    child.end = child_rows + n_kept * width
+    if goal.target == MAXIMAL and n_kept and take_all_extensions(space, child, goal.min_count):
+        own, n_kept = child_rows + n_kept * width, 0
+    if is_guarded(goal) and not add_guards(arena, frame, position, own, child, goal):
+        return
+    child.end = child_rows + child.n_extensions * width
     if n_kept <= FEW:
         sort_few(arena, child_keys, n_kept)
     else:
         sort_run(arena, child_keys, child_keys + n_kept)
         if width > 1 and n_kept >= (FEWEST_TO_SQUEEZE if width > LANES else FEWEST_TO_SQUEEZE_ONE_VECTOR):
-            squeeze(arena, child)
+            squeeze(arena, child, n_kept)
 
 
 @inline
-def squeeze(arena: Int64s, frame: Frame) -> None:
-    """Drop the rows that hold all of the extensions or fewer than two, if the shorter vectors repay it."""
+def take_all_extensions(space: Workspace, frame: Frame, min_count: int) -> bool:
+    """If the extensions are frequent all together, only their union can be maximal: go straight to it.
+
+    Its vector is left after theirs.
+    """
+    arena, rows, width, n_extensions = space.arena, frame.rows, frame.width, frame.n_extensions
+    so_far, union, count = rows, rows + n_extensions * width, 0
+    for slot in range(n_extensions - 1, -1, -1):
+        count, so_far = (
+            frame.common + meet(arena, so_far, rows + slot * width, union, width, frame.shifts),
+            union,
+        )
+        if count < min_count:
+            return False
+    for slot in range(n_extensions):
+        space.path[frame.depth + slot] = arena[frame.items + slot]
+    frame.depth, frame.count, frame.n_extensions = frame.depth + n_extensions, count, 0
+    return True
+
+
+@inline
+def add_guards(arena: Int64s, frame: Frame, position: int, own: int, child: Frame, goal: Goal) -> bool:
+    """Give the child the frequent ones of all that come before `position`. False if one rules it out."""
+    keys, rows, width, shifts, common = frame.keys, frame.rows, frame.width, frame.shifts, frame.common
+    first_key, n_slots, child_rows = child.keys, child.n_extensions, child.rows
+    fatal_count = goal.min_count if goal.target == MAXIMAL and not n_slots else child.count
+    # The nearest are the commonest, and so the likeliest to end the loop.
+    for earlier in range(position - 1, -1, -1):
+        other = rows + (arena[keys + earlier] & SLOT_MASK) * width
+        count = common + meet(arena, own, other, child_rows + n_slots * width, width, shifts)
+        if count >= fatal_count:
+            child.count = 0
+            return False
+        arena[first_key - 1] = n_slots
+        first_key, n_slots = first_key - (count >= goal.min_count), n_slots + (count >= goal.min_count)
+    child.keys, child.n_guards, child.n_extensions = first_key, child.keys - first_key, n_slots
+    return True
+
+
+@inline
+def squeeze(arena: Int64s, frame: Frame, n_open: int) -> None:
+    """Drop the rows that are in every vector, or in fewer than two, if the shorter vectors repay it.
+
+    The slots from `n_open` on are guards, and a row of guards alone goes too.
+    """
     rows, width, shifts, n_extensions = frame.rows, frame.width, frame.shifts, frame.n_extensions
     masks = frame.end
     common = broadcast(0)
     for word in range(0, width, LANES):
         in_all, in_one, in_two = broadcast(-1), broadcast(0), broadcast(0)
+        in_open = in_one
         for slot in range(n_extensions):
             vector = load(arena, rows + slot * width + word)
             in_all, in_one, in_two = in_all & vector, in_one | vector, in_two | (in_one & vector)
-        store(arena, masks + word, in_two ^ in_all)
+            in_open = in_one if slot < n_open else in_open
+        store(arena, masks + word, (in_two ^ in_all) & in_open)
         common += popcount(in_all) << load(arena, shifts + word)
 
     first_bits, new_shifts = masks + width, masks + 2 * width
@@ -184,7 +247,7 @@ def squeeze(arena: Int64s, frame: Frame) -> None:
         arena[new_shifts + (n_bits >> 6)] = arena[new_shifts + (n_bits >> 6) + 1] = plane
         n_bits += popcount(arena[masks + word])
     new_width = width_for(words_for(n_bits))
-    if (width - new_width) * n_extensions * n_extensions < SQUEEZE_COST * width:
+    if (width - new_width) * n_open * n_open < SQUEEZE_COST * width:
         return
 
     arena[new_shifts + max(words_for(n_bits), 1) : new_shifts + new_width] = 0

@@ -2,6 +2,10 @@
 
 A frame is an itemset, its frequent extensions, and the rows that hold it. Near the root of sparse data the
 rows are lists of items (`projecting.py`); further down they are a bit vector per extension (`bit_frames.py`).
+
+A search for closed or maximal itemsets is *guarded*: a frame also keeps the earlier items that are still frequent
+in its rows. These guards never extend the itemset. One that is in all of its rows shows that nothing from here on
+is closed, and any at all that it is not maximal. So no other branch, thread or rank need be consulted.
 """
 
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -15,7 +19,9 @@ from parallel_mining.kernels.toolchain.calling import inline
 
 FRAME_FIELDS = (
     "depth",  # the itemset's length, perfect extensions included
-    "n_extensions",
+    "count",  # in a guarded search, the itemset's count; 0 if a guard rules out the whole frame
+    "n_extensions",  # guards included
+    "n_guards",  # they come first in `keys`
     "next",  # the positions in `keys` that are still to be visited
     "stop",
     "resume",  # the level to go on with afterwards: the deepest above that has positions left
@@ -31,6 +37,9 @@ FRAME = np.dtype([(name, np.int64) for name in FRAME_FIELDS])
 Frame: TypeAlias = Any
 Frames = Annotated[Array, Layout(FRAME)]
 
+# A kernel fixes its target, so the other targets' branches are compiled away.
+ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
+
 SLOT_BITS = 32
 SLOT_MASK = (1 << SLOT_BITS) - 1
 
@@ -45,10 +54,26 @@ class Workspace(NamedTuple):
     seen: Int32s
 
 
+class Goal(NamedTuple):
+    target: int
+    min_count: int
+
+
+@inline
+def is_guarded(goal: Goal) -> bool:
+    return goal.target >= CLOSED
+
+
 @inline
 def aligned(position: int) -> int:
     """The next multiple of a vector's words."""
     return (position + LANES - 1) & -LANES
+
+
+@inline
+def after_guards(start: int, most_guards: int, goal: Goal) -> int:
+    """Set room aside for the guards' keys, which are written backwards from the first extension's."""
+    return start + (most_guards + 1) * is_guarded(goal)
 
 
 @inline

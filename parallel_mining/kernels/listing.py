@@ -11,6 +11,8 @@ from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 PLACE = np.dtype([(name, np.int64) for name in ("node", "n_chosen", "is_entered", "n_of_node")])
 NO_LIMIT = 2**63 - 1
+# Longer itemsets are sorted one by one, since the triangle grows with the square of its rows.
+TRIANGLE_ROWS = 256
 
 
 class Batch(NamedTuple):
@@ -35,7 +37,7 @@ class Cursor(NamedTuple):
     """How far the listing of a segment has come.
 
     `chosen` holds rising positions in `choices`, the node's copy of `optional`, the optional ancestors.
-    `sorted_prefixes` is a triangle: its row k holds the first k items taken (required, own, then chosen), in
+    `sorted_prefixes` is a triangle: its row k holds the first k items `taken` (required, own, then chosen), in
     order. `prefix_widths[k]` is that row's width.
     """
 
@@ -44,6 +46,7 @@ class Cursor(NamedTuple):
     optional: Int32s
     choices: Int32s
     chosen: Int32s
+    taken: Int32s
     sorted_prefixes: Int32s
     prefix_widths: Int64s
 
@@ -58,6 +61,9 @@ def extend_prefix(cursor: Cursor, length: int, item: int, widths: Int64s) -> Non
     """Fill row `length` with the row above and one more item. Min and max insert it without a branch."""
     sorted_prefixes = cursor.sorted_prefixes
     cursor.prefix_widths[length] = cursor.prefix_widths[length - 1] + widths[item]
+    cursor.taken[length - 1] = item
+    if length > TRIANGLE_ROWS:
+        return
     above, row = triangle_row(length - 1), triangle_row(length)
     carried = item
     for position in range(length - 1):
@@ -92,7 +98,7 @@ def list_itemsets(
     depths, stored_items = segment.tree
     offsets, items = batch.rows
     new_ids, widths, most_per_node = style
-    _, n_optional_above, optional, choices, chosen, sorted_prefixes, prefix_widths = cursor
+    _, n_optional_above, optional, choices, chosen, taken, sorted_prefixes, prefix_widths = cursor
     place = cursor.place[0]
     node, n_chosen, is_entered, n_of_node = place.node, place.n_chosen, place.is_entered, place.n_of_node
     n_entries = offsets[n_listed]
@@ -115,9 +121,14 @@ def list_itemsets(
             is_full = n_listed == len(batch.counts) or n_entries + length > len(items)
             if is_full or (n_listed and prefix_widths[length] > room):
                 break
-            row = triangle_row(length)
-            for position in range(length):
-                items[n_entries + position] = sorted_prefixes[row + position]
+            if length <= TRIANGLE_ROWS:
+                row = triangle_row(length)
+                for position in range(length):
+                    items[n_entries + position] = sorted_prefixes[row + position]
+            else:
+                for position in range(length):
+                    items[n_entries + position] = taken[position]
+                sort_run(items, n_entries, n_entries + length)
             n_entries += length
             room -= prefix_widths[length]
             batch.counts[n_listed] = count

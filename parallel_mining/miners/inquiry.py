@@ -1,4 +1,4 @@
-"""Constraints around any miner.
+"""Targets and constraints around any miner.
 
 The itemsets that hold some items are those of the baskets that hold them, with these items added. So a miner
 is handed a selection of the baskets, and the included items become a stem above each of its segments.
@@ -13,11 +13,15 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.selection import Selection
 from parallel_mining.data.transactions import Transactions
-from parallel_mining.kernels.arrays import Array, Tree
+from parallel_mining.kernels.arrays import Tree
 from parallel_mining.kernels.segments import ANY_LENGTH, Segment
 from parallel_mining.miners.algorithms import solve
+from parallel_mining.miners.condensed import Condenser
 from parallel_mining.miners.problem import LevelNote, Problem, Question, Settings
-from parallel_mining.patterns.result import Collector
+from parallel_mining.miners.witnesses import Witnesses
+from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS, Collector
+
+TARGETS = ("all", "closed", "maximal", "generators")
 
 
 class Answer(NamedTuple):
@@ -59,26 +63,57 @@ class Inquiry:
     """What is wanted of some baskets, at whatever threshold. Making one and asking it are collective."""
 
     def __init__(
-        self, job: Job, source: Transactions, include: Sequence[int], exclude: Sequence[int]
+        self, job: Job, source: Transactions, target: str, include: Sequence[int], exclude: Sequence[int]
     ) -> None:
-        self.job, self._source, self._include = job, source, include
+        self.job, self._source, self._target = job, source, target
+        self._include, self._exclude = include, exclude
         self.baskets, self._source_ids = source, np.arange(source.catalogue.n_items)
-        if include or exclude:
-            self.baskets = Selection(job, source, include, exclude)
+        # An excluded item can still keep an itemset from being closed or maximal.
+        dropped = () if target in ("closed", "maximal") else exclude
+        if include or dropped:
+            self.baskets = Selection(job, source, include, dropped)
             self._source_ids = self.baskets.source_ids
 
-    def answer(self, question: Question, algorithm: str, settings: Settings, **keeping: Any) -> Answer:
+    def answer(
+        self,
+        question: Question,
+        algorithm: str,
+        settings: Settings,
+        most_to_sift: int = DEFAULT_MOST_ITEMSETS,
+        **keeping: Any,
+    ) -> Answer:
         """`keeping` goes to the collector."""
         min_count, shortest, longest = question
         catalogue, n_stems = self.baskets.catalogue, len(self._include)
         first = np.searchsorted(catalogue.item_counts, min_count)
-        items: Array = np.concatenate((self._source_ids[first:], np.array(self._include, np.int64)))
-        collector = StemCollector(self.job, self._source.catalogue.labels.take(items), n_stems, **keeping)
+        is_barred = np.isin(self._source_ids[first:], self._exclude)
+        order = np.argsort(~is_barred, kind="stable")
+        items = self._source_ids[first:][order]
+        labels = self._source.catalogue.labels.take(np.append(items, np.array(self._include, np.int64)))
+        collector = StemCollector(self.job, labels, n_stems, **keeping)
         rest = Question(min_count, max(shortest - n_stems, 1), longest - n_stems * (longest < ANY_LENGTH))
         problem = Problem(self.job, self.baskets, catalogue.item_counts[first:], rest, settings, collector)
-        if shortest <= n_stems and catalogue.n_rows >= min_count and self.job.team.is_root:
+        witnesses = Witnesses(
+            self.job, self._source, self._include if self._target == "generators" else (), items
+        )
+        if shortest <= n_stems and self._wants_stem(problem, witnesses) and self.job.team.is_root:
             collector.add_stem(catalogue.n_rows)
-        if rest.longest:
+        if rest.longest and self._target == "all":
             algorithm = solve(problem, algorithm)
+        elif rest.longest:
+            new_ids, n_barred = np.argsort(order), int(is_barred.sum())
+            algorithm = Condenser(problem, self._target, new_ids, n_barred, most_to_sift, witnesses).mine(
+                algorithm
+            )
         notes = [note._replace(length=note.length + n_stems) for note in problem.notes]
         return Answer(collector, algorithm, notes)
+
+    def _wants_stem(self, problem: Problem, witnesses: Witnesses) -> bool:
+        """Whether the included items alone are an itemset of the target."""
+        n_rows, highest = len(self.baskets), problem.counts.max(initial=0)
+        is_spoiled = {
+            "closed": highest == n_rows,
+            "maximal": highest > 0,
+            "generators": n_rows in witnesses.sizes,
+        }
+        return n_rows >= problem.question.min_count and not is_spoiled.get(self._target)

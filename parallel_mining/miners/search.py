@@ -11,10 +11,10 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.queue import work_through
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.packed_rows import index_rows, pack_rows
+from parallel_mining.kernels.packed_rows import END, index_rows, pack_rows
 from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
 from parallel_mining.miners.problem import Question
-from parallel_mining.miners.searcher import Allowance, Searcher, Task
+from parallel_mining.miners.searcher import ALL_ITEMSETS, Aim, Allowance, Searcher, Task
 from parallel_mining.patterns.result import Collector
 
 PART_CELLS = 1 << 23
@@ -38,6 +38,9 @@ class Part(NamedTuple):
     n_pairs: int
 
 
+NO_ROWS = Part(np.array([END], np.int32), 0, 0)
+
+
 def fits_search(n_rows: int, n_entries: int, node_memory: int) -> bool:
     """Whether a node has room for the packed rows and their index, and 32-bit positions can reach them."""
     n_bytes = 4 * (n_rows + 2 * n_entries)
@@ -48,19 +51,30 @@ def fits_search(n_rows: int, n_entries: int, node_memory: int) -> bool:
 
 
 def search_classes(
-    job: Job, blocks: Iterable[Rows], counts: Array, question: Question, collector: Collector
+    job: Job,
+    blocks: Iterable[Rows],
+    counts: Array,
+    question: Question,
+    collector: Collector,
+    aim: Aim = ALL_ITEMSETS,
 ) -> None:
     """Find the itemsets in all ranks' blocks, whose items have at most these rising counts."""
     allowance = thread_allowance(job)
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
-            shared = sharing.enter_context(_shared(job, list(pack(blocks)), len(counts), allowance))
-        searchers = [Searcher(shared, counts, question, collector, allowance) for _ in range(job.threads)]
-        visit_classes(job, searchers, counts, collector)
+            shared = sharing.enter_context(
+                _shared(job, list(pack(blocks)) or [NO_ROWS], len(counts), allowance)
+            )
+        searchers = [
+            Searcher(shared, counts, question, collector, allowance, aim) for _ in range(job.threads)
+        ]
+        visit_classes(job, searchers, counts, collector, aim.n_barred)
 
 
-def visit_classes(job: Job, searchers: Sequence[Searcher], counts: Array, collector: Collector) -> None:
-    """Let all ranks' searchers take the classes from the queue."""
+def visit_classes(
+    job: Job, searchers: Sequence[Searcher], counts: Array, collector: Collector, first: int = 0
+) -> None:
+    """Let all ranks' searchers take the classes from the queue, from that of item `first` on."""
 
     def watch(statuses: list[tuple[float, int]]) -> None:
         n_itemsets = sum(n_found for _, n_found in statuses)
@@ -68,7 +82,7 @@ def visit_classes(job: Job, searchers: Sequence[Searcher], counts: Array, collec
         job.journal.show(f"searching: {n_itemsets:,} itemsets", sum(share for share, _ in statuses))
 
     with job.journal.phase("searching"):
-        work_through(job.team, _first_tasks(counts, job.team.total(job.threads)), searchers, watch)
+        work_through(job.team, _first_tasks(counts, first, job.team.total(job.threads)), searchers, watch)
         for searcher in searchers:
             searcher.flush()
 
@@ -148,14 +162,15 @@ def _index(part: Part, n_items: int) -> tuple[Array, Array]:
     return firsts, occurrences
 
 
-def _first_tasks(counts: Array, n_workers: int) -> list[Task]:
+def _first_tasks(counts: Array, first: int, n_workers: int) -> list[Task]:
     """Runs of classes of about equal estimated work, largest first. The queue splits what this misjudges."""
     later_entries = counts[::-1].cumsum()[::-1].astype(float)
     shares = counts * later_entries**2
+    shares[:first] = 0
     shares /= shares.sum()
     n_tasks = TASKS_PER_WORKER * n_workers
     cuts = sorted(
-        {0, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)}
+        {first, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)}
     )
     tasks = [Task((), start, stop, shares[start:stop].sum()) for start, stop in itertools.pairwise(cuts)]
     return sorted(tasks, key=lambda task: -task.share)

@@ -1,5 +1,6 @@
 """One thread's depth-first search, as a worker of the dynamic queue."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from parallel_mining.cluster.resources import format_size
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array, Tree, aligned_words
-from parallel_mining.kernels.frames import FRAME, Workspace
+from parallel_mining.kernels.frames import ALL, FRAME, Goal, Workspace
 from parallel_mining.kernels.projecting import SharedRows
 from parallel_mining.kernels.search import (
     ARENA_FULL,
@@ -51,6 +52,17 @@ class Allowance(NamedTuple):
     budget_per_arena_byte: float
 
 
+class Aim(NamedTuple):
+    """A kernel and its target. The first `n_barred` items are only guards, and are in no itemset."""
+
+    search: Callable[..., int] = search
+    target: int = ALL
+    n_barred: int = 0
+
+
+ALL_ITEMSETS = Aim()
+
+
 class Searcher:
     other_way = "--plan rows"
 
@@ -61,9 +73,10 @@ class Searcher:
         question: Question,
         collector: Collector,
         allowance: Allowance,
+        aim: Aim = ALL_ITEMSETS,
     ) -> None:
         self._shared, self._counts, self._question = shared, counts, question
-        self._collector, self._allowance = collector, allowance
+        self._collector, self._allowance, self._aim = collector, allowance, aim
         self._space = Workspace(
             np.empty(0, np.int64),
             np.empty(0, np.int32),
@@ -120,10 +133,11 @@ class Searcher:
         self._n_itemsets += self._collector.add(segment)
 
     def _open_root(self) -> int:
-        return open_root(self._space, self._shared, self._counts, self._frames)
+        return open_root(self._space, self._shared, self._counts, self._aim.n_barred, self._frames)
 
     def _visit(self, effort: int) -> int:
-        return search(self._space, self._shared, self._stack, self._found, self._question.min_count, effort)
+        goal = Goal(self._aim.target, self._question.min_count)
+        return self._aim.search(self._space, self._shared, self._stack, self._found, goal, effort)
 
     def _search(self, effort: int) -> int:
         outcome = self._visit(effort)
@@ -148,6 +162,8 @@ class Searcher:
             self._space.path[:n_stems],
             0,
         )
+        if self._aim.target != ALL:
+            np.maximum(items[:n_stems], ~items[:n_stems], out=items[:n_stems])
         return Segment(Tree(depths, items), counts, self._question.shortest, self._question.longest)
 
     def _grow_arena(self, n_words: int) -> None:

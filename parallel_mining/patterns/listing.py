@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.listing import NO_LIMIT, PLACE, Batch, Cursor, Style, list_itemsets
+from parallel_mining.kernels.listing import (
+    NO_LIMIT,
+    PLACE,
+    TRIANGLE_ROWS,
+    Batch,
+    Cursor,
+    Style,
+    list_itemsets,
+)
 from parallel_mining.kernels.segments import Segment
 from parallel_mining.patterns.totals import height_of
 
@@ -104,10 +112,13 @@ def joined(batches: Sequence[Batch]) -> Batch:
 def _start(segment: Segment) -> _Underway:
     height = height_of(segment)
     longest = min(height, segment.longest)
-    n_optional_above, optional, choices, chosen = np.zeros((4, height + 1), np.int32)
+    n_optional_above, optional, choices, chosen, taken = np.zeros((5, height + 1), np.int32)
+    n_rows = min(longest, TRIANGLE_ROWS)
     sorted_prefixes, widths = (
-        np.empty(longest * (longest + 1) // 2, np.int32),
+        np.empty(n_rows * (n_rows + 1) // 2, np.int32),
         np.zeros(longest + 1, np.int64),
     )
-    cursor = Cursor(np.zeros(1, PLACE), n_optional_above, optional, choices, chosen, sorted_prefixes, widths)
+    cursor = Cursor(
+        np.zeros(1, PLACE), n_optional_above, optional, choices, chosen, taken, sorted_prefixes, widths
+    )
     return _Underway(segment, cursor, longest)

@@ -1,5 +1,6 @@
 """Labels in natural order, and the first itemsets of a result in the fixed order: count, length, labels."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,11 @@ class _Leaders:
         # Every node with a count stands for an itemset, so only the highest counts can matter.
         floor = np.partition(counts, -self._n_wanted)[-self._n_wanted] if len(counts) > self._n_wanted else 0
         nodes = np.flatnonzero(counts >= max(floor, 1))
-        for length in range(max(shortest, 1), longest + 1):
+        lengths: Iterable[int] = range(max(shortest, 1), longest + 1)
+        if items.min(initial=0) >= 0:
+            # With no optional items a node is one itemset, and a long one need not be tried at every length.
+            lengths = (np.unique(depths[nodes]) + 1).tolist()
+        for length in lengths:
             least_count = self._last_count + (length > self._last_length)
             nodes = nodes[(counts[nodes] >= least_count) & (depths[nodes] + 1 >= length)]
             if not len(nodes):

@@ -97,7 +97,7 @@ class Collector:
     ) -> None:
         self.keep = keep
         self.n_itemsets = 0
-        self._job, self._labels, self._most_itemsets = job, labels, most_itemsets
+        self._job, self.labels, self._most_itemsets = job, labels, most_itemsets
         self._segments: Spool[Segment] = Spool(int(job.memory * SEGMENTS_SHARE))
         self._shapes: Counter[Shape] = Counter()
         self._digest = 0 if with_digest else None
@@ -107,7 +107,7 @@ class Collector:
         """Returns how many itemsets the segment stands for."""
         shapes = shapes_of(segment)
         n_itemsets = total_of(shapes)
-        term = 0 if self._digest is None else digest_of(segment, self._labels)
+        term = 0 if self._digest is None else digest_of(segment, self.labels)
         with self._lock:
             self._shapes.update(shapes)
             self.n_itemsets += n_itemsets
@@ -129,6 +129,6 @@ class Collector:
         for ranks_shapes in team.gather(self._shapes):
             shapes.update(ranks_shapes)
         digest = None if self._digest is None else team.total(self._digest) % DIGEST_PRIME
-        result = Result(self._job, self._labels, n_rows, parameters, self._segments, shapes, digest)
+        result = Result(self._job, self.labels, n_rows, parameters, self._segments, shapes, digest)
         self.check_limit(result.n_itemsets)
         return result

@@ -1,0 +1,112 @@
+"""Closed, maximal and generator itemsets: from the search, or sifted out of any miner's full result."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from parallel_mining.data.selection import holders_in
+from parallel_mining.errors import LimitError
+from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.frames import CLOSED, GENERATORS, MAXIMAL
+from parallel_mining.kernels.pruning import DROPPED
+from parallel_mining.kernels.search import search
+from parallel_mining.kernels.search_closed import search_closed
+from parallel_mining.kernels.search_maximal import search_maximal
+from parallel_mining.kernels.segments import ANY_LENGTH
+from parallel_mining.miners.algorithms import solve
+from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS
+from parallel_mining.miners.problem import LevelNote, Problem, Question
+from parallel_mining.miners.search import fits_search, search_classes
+from parallel_mining.miners.searcher import Aim
+from parallel_mining.miners.sieve import Sieve
+from parallel_mining.miners.witnesses import Witnesses
+from parallel_mining.patterns.result import Collector
+
+AIMS = {
+    "closed": Aim(search_closed, CLOSED),
+    "maximal": Aim(search_maximal, MAXIMAL),
+    "generators": Aim(search, GENERATORS),
+}
+
+
+class TooManyToSiftError(LimitError):
+    """The itemsets that a condensed form would be picked from have passed their cap."""
+
+
+class _Unsifted(Collector):
+    def check_limit(self, n_itemsets: int) -> None:
+        if self._most_itemsets is not None and n_itemsets > self._most_itemsets:
+            raise TooManyToSiftError(
+                f"this --target would be picked out of more than {self._most_itemsets:,} itemsets; raise the "
+                "threshold, set --max-length, or let --algorithm auto search for it, with enough --memory"
+            )
+
+
+@dataclass
+class Condenser:
+    """The problem's collector knows item `i` as `new_ids[i]`.
+
+    The first `n_barred` of those are in no itemset that is reported, though they can still spoil one.
+    """
+
+    problem: Problem
+    target: str
+    new_ids: Array
+    n_barred: int
+    most_to_sift: int
+    witnesses: Witnesses
+
+    def mine(self, algorithm: str) -> str:
+        """Returns the algorithm that ran. Collective."""
+        problem, (min_count, shortest, longest) = self.problem, self.problem.question
+        is_searched = self._can_search(algorithm)
+        if is_searched and self.target != "generators":
+            return self._search(problem)
+        if self.target == "generators":
+            shortest = max(shortest - 1, 1)
+        else:
+            longest = min(longest + 1, ANY_LENGTH)
+        unsifted = _Unsifted(problem.job, problem.collector.labels, self.most_to_sift)
+        wider = replace(problem, question=Question(min_count, shortest, longest), collector=unsifted)
+        algorithm = self._search(wider) if is_searched else solve(wider, algorithm)
+        self._sift(Sieve(unsifted.finish(len(problem.transactions), {}), self.new_ids))
+        return algorithm
+
+    def _can_search(self, algorithm: str) -> bool:
+        problem, job = self.problem, self.problem.job
+        node_memory = job.memory * min(job.team.gather(len(job.team.node_ranks)))
+        return (
+            algorithm in ("auto", "dci")
+            and problem.settings.plan != "rows"
+            and not problem.settings.switch_level
+            and fits_search(len(problem.transactions), int(problem.counts.sum()), node_memory)
+        )
+
+    def _search(self, problem: Problem) -> str:
+        job, catalogue = problem.job, problem.transactions.catalogue
+        problem.notes += [
+            LevelNote(1, "catalogue", catalogue.n_items, len(problem.counts), catalogue.n_rows),
+            LevelNote(1, "search", None, None, catalogue.n_rows),
+        ]
+        if len(problem.counts) > self.n_barred:
+            new_ids = np.append(self.new_ids, DROPPED).astype(np.int32)[problem.new_ids]
+            blocks = job.map(
+                partial(holders_in, required=(), new_ids=new_ids), problem.transactions.read(job)
+            )
+            counts, aim = (
+                problem.counts[np.argsort(self.new_ids)],
+                AIMS[self.target]._replace(n_barred=self.n_barred),
+            )
+            search_classes(job, blocks, counts, problem.question, problem.collector, aim)
+        return "dci"
+
+    def _sift(self, sieve: Sieve) -> None:
+        job, (_, shortest, longest) = self.problem.job, self.problem.question
+        with job.journal.phase("sifting"):
+            for length in [length for length in sieve.totals if shortest <= length <= longest]:
+                job.journal.show(f"sifting itemsets of {length} items")
+                for level in sieve.sift(self.target, length):
+                    level = self.witnesses.vet(level.take(level.itemsets[:, 0] >= self.n_barred).in_order())
+                    for start in range(0, len(level), SEGMENT_ITEMSETS):
+                        self.problem.collector.add(level.segment(range(start, start + SEGMENT_ITEMSETS)))
