@@ -1,9 +1,13 @@
-"""--include, --exclude and --top-k."""
+"""--include, --exclude, and thresholds without guessing: --top-k and pmine info."""
 
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.cluster.job import Job
+from parallel_mining.counting.growth import growth_of
 from parallel_mining.miners.algorithms import ALGORITHMS
+from tests.commands import pmine
+from tests.naive import frequent_itemsets, random_case
 from tests.questions import check_question
 from tests.test_cases import mined
 
@@ -24,6 +28,22 @@ def test_top_k_agrees_with_brute_force(monkeypatch):
 def test_top_k_keeps_ties_and_records_its_threshold():
     assert mined(["ab", "ab", "a", "c"], top_k=2) == {"a": 3, "b": 2, "ab": 2}
     assert pm.mine(2 * [range(70)] + [[0]], top_k=5).min_count == 2
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_growth_agrees_with_brute_force(seed, monkeypatch):
+    monkeypatch.setattr("parallel_mining.counting.growth.MOST_PAIRED_ITEMS", 30)
+    baskets, _ = random_case(seed)
+    steps = growth_of(Job.start(), pm.load(baskets))
+    assert steps[-1].min_count == 1
+    for _, min_count, n_items, n_pairs in steps:
+        assert n_items == len(frequent_itemsets(baskets, min_count, 1, 1))
+        assert n_pairs == (len(frequent_itemsets(baskets, min_count, 2, 2)) if n_items <= 30 else None)
+
+
+def test_info_shows_the_growth():
+    lines = pmine("info", "/dev/stdin", input="a b\na b\na c\nd e\n").stdout.splitlines()
+    assert [line.split() for line in lines[-2:]] == [["50%", "2", "2", "1"], ["20%", "1", "5", "3"]]
 
 
 def test_an_included_item_cuts_a_search_too_large_to_finish():

@@ -11,6 +11,7 @@ from parallel_mining.cli.reading import add_reader_options, reader_options
 from parallel_mining.cli.summary import describe_result
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
+from parallel_mining.counting.growth import Step, growth_of
 from parallel_mining.data import store
 from parallel_mining.data.shards import Shards
 from parallel_mining.data.transactions import Transactions
@@ -35,7 +36,19 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
     job = Job.start(None, arguments.threads, arguments.memory)
     with showing_progress(job.journal):
         baskets = transactions_of(arguments.file, job, **reader_options(arguments))
+        steps = growth_of(job, baskets)
     print(describe_baskets(baskets))
+    if baskets.catalogue.n_items:
+        print(f"\n{describe_growth(steps)}")
+
+
+def describe_growth(steps: list[Step]) -> str:
+    lines = [f"{'support':>13}{'min count':>13}{'items':>13}{'pairs':>13}"]
+    for support, min_count, n_items, n_pairs in steps:
+        percent = f"{float(100 * support):.9f}".rstrip("0").rstrip(".")
+        pairs = "not counted" if n_pairs is None else f"{n_pairs:,}"
+        lines.append(f"{percent:>12}%{min_count:>13,}{n_items:>13,}{pairs:>13}")
+    return "\n".join(lines)
 
 
 def describe_baskets(baskets: Transactions) -> str:
