@@ -204,11 +204,3 @@ def test_each_rank_reads_its_own_part_of_the_store(tmp_path):
     pmine(tmp_path / "large.h5", "--min-support", "1%", "-o", tmp_path / "out.h5")
     libraries, size = min(bytes_read(SAMPLE)), (tmp_path / "large.h5").stat().st_size
     assert all(0.2 < (n_bytes - libraries) / size < 0.3 for n_bytes in bytes_read(tmp_path / "large.h5"))
-
-
-def test_kernels_are_compiled_once_and_by_one_rank(tmp_path):
-    (tmp_path / "in.txt").write_text("a b\na\n")
-    words, cold = (tmp_path / "in.txt", "--min-count", 2, "--count-only"), {"PMINE_CACHE_DIR": str(tmp_path)}
-    first, second = (pmine(*words, ranks=3, env=os.environ | cold) for _ in range(2))
-    assert first.stdout == second.stdout == "1\n"
-    assert (first.stderr.count("Compiling"), second.stderr.count("Compiling")) == (1, 0)

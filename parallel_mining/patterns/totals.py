@@ -1,7 +1,8 @@
 """How many itemsets segments stand for, and their digest, both without expanding them."""
 
 from collections import Counter
-from math import comb
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +24,21 @@ class Shape(NamedTuple):
 
     @property
     def n_itemsets(self) -> int:
-        if self.most - self.fewest <= self.n_optional // 2:
-            return self._choices(range(self.fewest, self.most + 1))
-        too_few, too_many = range(self.fewest), range(self.most + 1, self.n_optional + 1)
-        return (1 << self.n_optional) - self._choices(too_few) - self._choices(too_many)
+        return _choices_below(self.n_optional, self.most + 1) - _choices_below(self.n_optional, self.fewest)
 
-    def _choices(self, sizes: range) -> int:
-        return sum(comb(self.n_optional, size) for size in sizes)
+
+def _binomials(n: int, stop: int) -> Iterator[int]:
+    """n choose 0, 1, ..., each from the one before."""
+    choices = 1
+    for size in range(stop):
+        yield choices
+        choices = choices * (n - size) // (size + 1)
+
+
+@lru_cache(maxsize=1 << 14)
+def _choices_below(n: int, size: int) -> int:
+    """The subsets of n things with fewer than `size`, summed from the nearer end."""
+    return sum(_binomials(n, size)) if size <= n // 2 else (1 << n) - sum(_binomials(n, n + 1 - size))
 
 
 def height_of(segment: Segment) -> int:
@@ -59,8 +68,9 @@ def total_of(shapes: Counter[Shape]) -> int:
 def totals_by_length(shapes: Counter[Shape]) -> dict[int, int]:
     totals: Counter[int] = Counter()
     for shape, n_nodes in shapes.items():
-        for size in range(shape.fewest, shape.most + 1):
-            totals[shape.n_required + size] += n_nodes * comb(shape.n_optional, size)
+        for size, choices in enumerate(_binomials(shape.n_optional, shape.most + 1)):
+            if size >= shape.fewest:
+                totals[shape.n_required + size] += n_nodes * choices
     return dict(sorted(totals.items()))
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from parallel_mining.errors import OutputError
 
 KERNELS = Path(__file__).parent.parent
+CHECKSUM_BYTES = 8
 IMPORT_OF_KERNELS = re.compile(rb"^from parallel_mining\.kernels\.(\w+) import", re.MULTILINE)
 
 log = logging.getLogger("parallel_mining")
@@ -71,13 +72,23 @@ def compiled_file(module: str) -> Path:
     """The module's object file. The first process to miss it compiles it while the others wait."""
     stem = module.rpartition(".")[2]
     path = cache_directory() / f"{stem}-{_version_of(stem)}.o"
-    if not path.exists():
+    if not _is_whole(path):
         _announce_compiling()
         with path.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not path.exists():
+            if not _is_whole(path):
                 _compile(module, path)
     return path
+
+
+def _checksum(code: bytes) -> bytes:
+    return hashlib.blake2b(code, digest_size=CHECKSUM_BYTES).digest()
+
+
+def _is_whole(path: Path) -> bool:
+    """Damaged machine code would crash the process, so each file ends with its checksum."""
+    content = path.read_bytes() if path.exists() else b""
+    return content[-CHECKSUM_BYTES:] == _checksum(content[:-CHECKSUM_BYTES])
 
 
 @functools.cache
@@ -129,8 +140,5 @@ def _compile(module: str, path: Path) -> None:
     if compiler.returncode:
         raise RuntimeError(f"{module} did not compile:\n{compiler.stderr.decode()[-2000:]}")
     unfinished = path.with_suffix(f".{os.getpid()}")
-    with unfinished.open("wb") as file:
-        file.write(compiler.stdout)
-        file.flush()
-        os.fsync(file)
+    unfinished.write_bytes(compiler.stdout + _checksum(compiler.stdout))
     unfinished.replace(path)

@@ -33,7 +33,8 @@ class Kernel(Generic[Parameters, Returned]):
     """A compiled function, typed by its annotations.
 
     It takes integers, floats, the array types of `kernels.arrays` and named tuples of these, by position.
-    It returns None, an integer or a tuple of integers. Indexes are never negative and never checked.
+    It returns None, an integer or a tuple of integers. Indexes are never negative and never checked, and
+    arithmetic on words wraps around.
     """
 
     def __init__(self, function: Callable[Parameters, Returned]) -> None:

@@ -76,6 +76,20 @@ for element_type in INDEXED_TYPES:
     lower_builtin(operator.setitem, element_type[::1], types.Integer, types.Any)(write_element)
 
 
+def lower_wrapping(method: str) -> None:
+    """numba lets LLVM assume that signed integers never overflow, but hashes rely on their wrapping."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return getattr(builder, method)(*arguments)
+
+    for name in (f"__{method}__", f"__i{method}__"):
+        lower_builtin(getattr(operator, name), word, word)(emit)
+
+
+for method in ("add", "sub", "mul"):
+    lower_wrapping(method)
+
+
 @lowers(intrinsics.load)
 def load(_typing: Any, words: Any, position: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -1,0 +1,46 @@
+import os
+
+import numpy as np
+import pytest
+
+from parallel_mining.kernels.arrays import Rows
+from parallel_mining.kernels.hashing import MULTIPLIER
+from parallel_mining.kernels.vocabulary import fingerprint_rows
+from tests.commands import ROOT, pmine
+
+
+def absorb(state, value):
+    return (state ^ value) * MULTIPLIER % 2**64
+
+
+def scramble(state):
+    state = absorb(state, state >> 32)
+    state = absorb(state, state >> 29)
+    return state ^ state >> 32
+
+
+@pytest.mark.parametrize("length", [1, 7, 8, 9, 16, 40])
+def test_arithmetic_wraps_also_in_unrolled_loops(length):
+    state = MULTIPLIER % 2**64
+    for item in range(length):
+        state = absorb(state, item)
+    row = Rows.from_lengths(np.array([length]), np.arange(length))
+    assert fingerprint_rows(row, 5) % 2**64 == scramble(absorb(scramble(state), 5))
+
+
+def test_a_kernel_refuses_an_array_of_another_type():
+    with pytest.raises(TypeError, match="int32"):
+        fingerprint_rows(Rows(np.array([0, 1]), np.array([0])), 0)
+
+
+def test_kernels_are_compiled_once_by_one_rank_and_again_if_damaged(tmp_path):
+    def times_announced():
+        words = (ROOT / "hdf5_data" / "sample.h5", "--min-count", 1, "--max-length", 1, "--count-only")
+        return pmine(*words, ranks=3, env=os.environ | {"PMINE_CACHE_DIR": str(tmp_path)}).stderr.count(
+            "Compiling"
+        )
+
+    assert [times_announced(), times_announced()] == [1, 0]
+    smallest = min(tmp_path.glob("*/*.o"), key=lambda path: path.stat().st_size)
+    smallest.write_bytes(smallest.read_bytes()[:100])
+    assert times_announced() == 1
