@@ -7,7 +7,7 @@ from benchmarks import weka
 from benchmarks.measure import WORK, pmine, public_data, require_equal, row, run, table
 
 WEKA_JAR = Path("/usr/share/java/weka.jar")
-RUNS = [("vote.arff", "-L 4"), ("supermarket.arff", "-L 3"), ("supermarket.arff", "-L 5")]
+RUNS = [("vote.arff", "-L 4"), ("supermarket.arff", "-L 3"), ("supermarket.arff", "-L 4 -K 500")]
 
 
 def main():

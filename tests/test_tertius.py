@@ -123,7 +123,7 @@ def test_every_form_of_a_table_gives_the_same_rules(roads, tmp_path):
 
 def test_every_output_format(tmp_path):
     table = ROADS.rename_columns(["天気", 'wind, "high"', "=road"])
-    rules = pm.tertius(table, 3, negation="both", roc=True)
+    rules = pm.tertius(table, 3, negation="both", roc=np.True_)
     expected = rules.to_arrow()
     assert expected.column_names == ROC_COLUMNS == list(rules.to_pandas()) == rules.to_polars().columns
     for suffix in ("parquet", "jsonl", "csv", "txt", "h5"):
@@ -208,9 +208,18 @@ def test_bad_options_are_named(options, named):
         pm.tertius(ROADS, **options)
 
 
-def test_baskets_are_refused():
+def test_baskets_and_a_bare_header_are_refused(tmp_path):
+    with pytest.raises(pm.InputError, match="no rows"):
+        pm.tertius(write_csv(ROADS[:0], tmp_path / "header.csv"))
     with pytest.raises(pm.InputError, match="needs a table"):
         pm.tertius(pm.load([["a", "b"], ["a"]]))
+
+
+def test_two_literals_may_not_read_alike():
+    table = pa.table({"a": list("xyz"), "not a": list("xyz")})
+    assert pm.tertius(table)
+    with pytest.raises(pm.InputError, match="two literals"):
+        pm.tertius(table, negation="body")
 
 
 def test_what_does_not_fit_in_memory_is_refused():

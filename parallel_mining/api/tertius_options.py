@@ -46,6 +46,10 @@ class TertiusOptions:
         return cls(**{option.name: values[option.name] for option in fields(cls)})
 
     def __post_init__(self) -> None:
+        for switch in (option.name for option in fields(self) if option.type is bool):
+            setattr(self, switch, bool(getattr(self, switch)))
+        # A frame's columns may be named by numbers.
+        self.class_column = None if self.class_column is None else str(self.class_column)
         if self.min_confirmation is None:
             self.top = at_least_one(DEFAULT_TOP if self.top is None else self.top, "--top")
         elif self.top is not None:
@@ -84,9 +88,9 @@ class TertiusOptions:
             1 if self.horn or self.classification else self.literals,
             math.ceil(self._frequency * n_rows),
             math.floor(self._counter_rate * n_rows),
-            bool(self.keep_equivalent),
-            bool(self.keep_same_clause),
-            bool(self.keep_subsumed),
+            self.keep_equivalent,
+            self.keep_same_clause,
+            self.keep_subsumed,
         )
 
 

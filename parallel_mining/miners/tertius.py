@@ -20,6 +20,7 @@ from parallel_mining.kernels.tertius import (
     HYPOTHESES,
     NO_LITERAL,
     QUEUED,
+    STACKED,
     Agenda,
     Found,
     Workspace,
@@ -153,7 +154,7 @@ class Refiner:
         if tallies[FOUND]:
             self._standings.add(_taken(self._space.found, slice(tallies[FOUND])))
             tallies[FOUND] = 0
-        return not tallies[:FOUND].any()
+        return not tallies[QUEUED] + tallies[STACKED]
 
     def split(self) -> Task | None:
         """Every second rule of the heap, so that both halves hold some of the best."""

@@ -124,10 +124,12 @@ def _items_by_column(transactions: Transactions, class_column: str | None) -> di
     """Columns in the table's order but with the class last, and their items by label."""
     name, catalogue = transactions.name, transactions.catalogue
     columns, item_columns = transactions.columns, catalogue.labels.columns_among(transactions.columns)
+    if not catalogue.n_rows:
+        raise InputError(f"{name} has no rows")
     if not columns or (item_columns == NO_COLUMN).any():
         raise InputError(
-            f"Tertius needs a table with named columns, and {name} was read as baskets; "
-            "if it is a table, read it with --format table"
+            f"{name}: Tertius needs a table with named columns, not baskets; "
+            "read or convert a table with --format table"
         )
     if catalogue.n_items > MOST_VALUES:
         sizes = np.bincount(item_columns)
