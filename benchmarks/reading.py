@@ -32,12 +32,16 @@ import pandas as pd
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
 lines = pd.read_csv(sys.argv[1], usecols=["InvoiceNo", "StockCode"], dtype=str)
-baskets = lines.groupby("InvoiceNo")["StockCode"].agg(list)
-encoder = TransactionEncoder()
-one_hot = pd.DataFrame(encoder.fit_transform(baskets), columns=encoder.columns_)
+{encoding}
 itemsets = fpgrowth(one_hot, min_support=0.01, use_colnames=True)
 print(len(itemsets), len(association_rules(itemsets, min_threshold=0.51234)))
 """
+ENCODINGS = {
+    "TransactionEncoder": """
+encoder, baskets = TransactionEncoder(), lines.groupby("InvoiceNo")["StockCode"].agg(list)
+one_hot = pd.DataFrame(encoder.fit_transform(baskets), columns=encoder.columns_)""",
+    "groupby and unstack": 'one_hot = lines.groupby(["InvoiceNo", "StockCode"]).size().unstack().fillna(0) > 0',
+}
 N_COLUMNS, N_VALUES = 10, 10
 SIZES = (1000, 500_000)
 MOST_IN_A_WORKBOOK = 20_000
@@ -167,8 +171,15 @@ def to_rules():
     path = WORK / "online_retail.csv"
     with gzip.open(public_data() / "files/online_retail.csv.gz") as packed, path.open("wb") as file:
         shutil.copyfileobj(packed, file)
-    ours, theirs = run([sys.executable, "-c", OURS, path], 3), run([sys.executable, "-c", THEIRS, path])
-    require_equal(ours.stdout, theirs.stdout)
-    table("Online Retail at 1%, CSV to rules in a frame", "Seconds", "Peak MB", "Ratio")
-    row("pandas with mlxtend's fpgrowth", theirs.seconds, theirs.peak_bytes // 10**6, "")
-    row("pmine", ours.seconds, ours.peak_bytes // 10**6, theirs.seconds / ours.seconds)
+    ours = run([sys.executable, "-c", OURS, path], 3)
+    table("Online Retail at 1%, CSV to rules in a frame", "Seconds", "Peak MB", "Times pmine's")
+    row("pmine", ours.seconds, ours.peak_bytes // 10**6, "")
+    for title, encoding in ENCODINGS.items():
+        theirs = run([sys.executable, "-c", THEIRS.format(encoding=encoding), path])
+        require_equal(ours.stdout, theirs.stdout)
+        row(
+            f"pandas, {title}, mlxtend's fpgrowth",
+            theirs.seconds,
+            theirs.peak_bytes // 10**6,
+            theirs.seconds / ours.seconds,
+        )

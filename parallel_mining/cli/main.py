@@ -60,6 +60,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     started = time.perf_counter()
     # Nothing here calls BLAS, whose threads take a tenth of the start-up.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Arrow's own allocator holds on to tens of megabytes for each thread, which no budget has room for.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from parallel_mining.cluster.launch import launched_rank, world
 
     speaks = launched_rank() == 0

@@ -19,11 +19,13 @@ from parallel_mining.data.labels import Labels
 from parallel_mining.data.readers.cells import texts_of
 from parallel_mining.kernels.arrays import Array, Rows
 
-# Two spools are alive at a time.
-SPOOL_SHARE = 1 / 8
+# Up to four spools are alive at a time.
+SPOOL_SHARE = 1 / 16
 # A part is merged in about this many times its size. Larger ones only leave the cache.
 WORKING_COPIES = 12
-SMALLEST_PART, LARGEST_PART = 2 * MEGABYTE, 16 * MEGABYTE
+SMALLEST_PART, LARGEST_PART = MEGABYTE, 16 * MEGABYTE
+# Each piece that is dealt costs a call and an entry in a list. Where they would be smaller, it takes two deals.
+SMALLEST_PIECE = 1 << 15
 LINES_PER_STRETCH = 1 << 10
 ITEM_BITS = 32
 SCHEMA = pa.schema({"id": pa.large_string(), "line": pa.int64(), "items": pa.list_(pa.int32())})
@@ -36,18 +38,22 @@ def merged_lines(ids: Any, first_line: int, rows: Rows) -> Any:
 
 def grouped(batches: Iterable[Any], job: Job) -> Iterator[tuple[Any, Rows]]:
     """The ids and the items of whole baskets, from what `merged_lines` gave. Reads all before it returns."""
-    part_bytes = min(max(job.memory // (4 * WORKING_COPIES * job.threads), SMALLEST_PART), LARGEST_PART)
+    part_bytes = min(max(job.memory // (3 * WORKING_COPIES * job.threads), SMALLEST_PART), LARGEST_PART)
     orders = _Orders(batches, job)
     parts: Iterator[Any]
     if orders.n_bytes <= part_bytes:
-        parts = map(_merged_again, orders.drain(part_bytes))
+        parts = map(_merged_again, _joined(orders, part_bytes))
     else:
-        n_parts = orders.n_bytes // part_bytes + 1
         job.journal.show("grouping order lines")
-        by_id = orders.dealt(lambda batch: Labels(texts_of(batch["id"])).hashes % n_parts, part_bytes)
+        dealer, n_parts = _Dealer(part_bytes, job), orders.n_bytes // part_bytes + 1
+        by_id = dealer.deal(
+            orders, lambda batch: Labels(texts_of(batch["id"])).hashes % n_parts, range(n_parts)
+        )
         baskets = _Orders(job.map(_merged_again, by_id), job)
         part_of = (baskets.bytes_by_stretch.cumsum() // part_bytes).astype(np.int64)
-        by_line = baskets.dealt(lambda batch: part_of[_lines(batch) // LINES_PER_STRETCH], part_bytes)
+        by_line = dealer.deal(
+            baskets, lambda batch: part_of[_lines(batch) // LINES_PER_STRETCH], range(part_of[-1] + 1)
+        )
         parts = job.map(lambda batch: batch.take(np.argsort(_lines(batch))), by_line)
     return ((batch["id"], _rows(batch)) for batch in parts)
 
@@ -56,7 +62,7 @@ class _Orders:
     """Batches of orders, in memory or scratch space, to be taken out once."""
 
     def __init__(self, batches: Iterable[Any], job: Job) -> None:
-        self._job, self._spool = job, Spool[tuple[Any]](int(job.memory * SPOOL_SHARE))
+        self._spool = Spool[tuple[Any]](int(job.memory * SPOOL_SHARE))
         self.n_bytes = 0
         self.bytes_by_stretch = np.zeros(0)
         for batch in filter(len, batches):
@@ -68,41 +74,55 @@ class _Orders:
             weights = np.bincount(stretches - stretches[0], sizes) * (batch.nbytes / sizes.sum())
             self.bytes_by_stretch[stretches[0] : stretches[-1] + 1] += weights
 
-    def drain(self, n_bytes: int) -> Iterator[Any]:
-        """Joined into batches just above this size."""
-        held, size = [], 0
-        for (batch,) in self._spool.drain():
-            held.append(batch)
-            if (size := size + batch.nbytes) > n_bytes:
-                yield pa.concat_batches(held)
-                held, size = [], 0
-        if held:
-            yield pa.concat_batches(held)
-        self._spool = Spool(0)
+    def __iter__(self) -> Iterator[Any]:
+        spool, self._spool = self._spool, Spool(0)
+        return (batch for (batch,) in spool.drain())
 
-    def dealt(self, parts_of: Callable[[Any], Array], part_bytes: int) -> Iterator[Any]:
-        """One batch for each part, by rising number. Within a part, orders keep their order."""
+
+class _Dealer:
+    def __init__(self, part_bytes: int, job: Job) -> None:
+        self._part_bytes, self._job = part_bytes, job
+        self._most_piles = max(part_bytes // SMALLEST_PIECE, 2)
+
+    def deal(self, batches: Iterable[Any], parts_of: Callable[[Any], Array], parts: range) -> Iterator[Any]:
+        """One batch for each part that has orders, by rising number. Within a part, they keep their order."""
+        if len(parts) == 1:
+            yield pa.concat_batches(list(batches))
+            return
+        width = -(-len(parts) // self._most_piles)
 
         def cut(batch: Any) -> list[tuple[Any, Any]]:
-            parts = parts_of(batch)
+            piles = (parts_of(batch) - parts.start) // width
             # NumPy sorts narrow integers by radix.
-            order = np.argsort(parts.astype(np.min_scalar_type(parts.max())), kind="stable")
-            sizes, batch = np.bincount(parts), batch.take(order)
+            sizes, batch = np.bincount(piles), batch.take(np.argsort(piles.astype(np.uint16), kind="stable"))
             starts = sizes.cumsum() - sizes
             return [
-                (part, batch.slice(starts[part], sizes[part]).serialize()) for part in np.flatnonzero(sizes)
+                (pile, batch.slice(starts[pile], sizes[pile]).serialize()) for pile in np.flatnonzero(sizes)
             ]
 
         pieces = Spool[tuple[Array]](int(self._job.memory * SPOOL_SHARE))
         places = defaultdict(list)
-        for cuts in self._job.map(cut, self.drain(part_bytes)):
-            for part, piece in cuts:
-                places[part].append(len(pieces))
+        for cuts in self._job.map(cut, _joined(batches, self._part_bytes)):
+            for pile, piece in cuts:
+                places[pile].append(len(pieces))
                 pieces.append((np.frombuffer(piece, np.uint8),))
-        for part in sorted(places):
-            yield pa.concat_batches(
-                [pa.ipc.read_record_batch(pa.py_buffer(pieces[place][0]), SCHEMA) for place in places[part]]
+        for pile in sorted(places):
+            held = (
+                pa.ipc.read_record_batch(pa.py_buffer(pieces[place][0]), SCHEMA) for place in places[pile]
             )
+            yield from self.deal(held, parts_of, parts[pile * width : (pile + 1) * width])
+
+
+def _joined(batches: Iterable[Any], n_bytes: int) -> Iterator[Any]:
+    """Into batches just above this size."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        if (size := size + batch.nbytes) > n_bytes:
+            yield pa.concat_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_batches(held)
 
 
 def _merged(ids: Any, lines: Array, rows: Rows) -> Any:

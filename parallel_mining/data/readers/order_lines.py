@@ -84,25 +84,29 @@ class _Names:
 
     def __init__(self, source: str, reading: Reading) -> None:
         self._names = Glossary(source, reading.job)
-        self._pairs: Array = np.empty(0, np.int64)
-        self._counts: Array = np.empty(0)
+        self._tallies: list[tuple[Array, Array]] = [(np.empty(0, np.int64), np.empty(0))]
 
     def count(self, rows: Rows, column: cells.Encoded) -> None:
         names = np.repeat(self._names.ids_of(cells.texts_of(column.values))[column.codes], rows.lengths)
         pairs = (rows.items.astype(np.int64) << ITEM_BITS | names)[
             (rows.items != NO_ITEM) & (names != NO_ITEM)
         ]
-        self._add(*np.unique(pairs, return_counts=True))
+        self._tallies.append(np.unique(pairs, return_counts=True))
+        # Adding up only when the new ones outweigh the old keeps the work linear.
+        if sum(len(pairs) for pairs, _ in self._tallies) > 2 * len(self._tallies[0][0]):
+            self._tallies = [self._total()]
 
-    def _add(self, pairs: Array, counts: Array) -> None:
-        self._pairs, places = np.unique(np.concatenate((self._pairs, pairs)), return_inverse=True)
-        self._counts = np.bincount(places, np.concatenate((self._counts, counts)))
+    def _total(self) -> tuple[Array, Array]:
+        """The distinct pairs of a code and a name, and how many lines have each."""
+        pairs, counts = map(np.concatenate, zip(*self._tallies, strict=True))
+        pairs, places = np.unique(pairs, return_inverse=True)
+        return pairs, np.bincount(places, counts)
 
     def of(self, codes: Labels) -> Labels:
         """Each code's commonest name, or the code. Where names are alike, the code follows in brackets."""
-        known = self._names.labels
-        order = np.lexsort((known.hashes[self._pairs.astype(np.int32)], self._counts))
-        commonest = dict(divmod(pair, 1 << ITEM_BITS) for pair in self._pairs[order].tolist())
+        known, (pairs, counts) = self._names.labels, self._total()
+        order = np.lexsort((known.hashes[pairs.astype(np.int32)], counts))
+        commonest = dict(divmod(pair, 1 << ITEM_BITS) for pair in pairs[order].tolist())
         names = [known[commonest[item]] if item in commonest else code for item, code in enumerate(codes)]
         while len(uses := Counter(names)) < len(names):
             names = [f"{name} ({codes[item]})" if uses[name] > 1 else name for item, name in enumerate(names)]
