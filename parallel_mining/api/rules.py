@@ -4,19 +4,28 @@ import operator
 import os
 from collections import namedtuple
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
 from parallel_mining.api.display import rules_view
+from parallel_mining.api.load import transactions_of
 from parallel_mining.api.mining_options import labels_in
+from parallel_mining.api.recommendations import Recommendations, for_one_basket, numbered_blocks
 from parallel_mining.api.rule_making import refined
 from parallel_mining.api.rule_options import RuleOptions
-from parallel_mining.api.tabular import Tabular, label_tuples
+from parallel_mining.api.tabular import Tabular, broadcasts, label_tuples
+from parallel_mining.api.thresholds import at_least_one
+from parallel_mining.data.transactions import BLOCK_ENTRIES
 from parallel_mining.export.outputs import suffix_of
 from parallel_mining.export.rules import columns_of, fields_of, rules_table, write_rules
 from parallel_mining.kernels.rules import RuleBatch
+from parallel_mining.patterns.recommending import Recommender
 from parallel_mining.patterns.rule_set import RuleSet, n_marked, taken
+
+DEFAULT_TOP = 5
 
 
 class Rules(Tabular):
@@ -96,6 +105,34 @@ class Rules(Tabular):
         """The first `n` rules, or the best by a measure."""
         return self.filter(sort=by, top=n) if n else self[:0]
 
+    def recommend(self, baskets: Any, top: int = DEFAULT_TOP, **reader_options: Any) -> Any:
+        """Up to `top` items that a basket lacks, by the confidence and then the lift of the best rule for each.
+
+        One basket, as a list, tuple or set of labels, gives a list. Anything else that `load` accepts, such as
+        a list of lists or a path, gives `Recommendations`.
+        """
+        with self._team.together():
+            top, recommender = at_least_one(top, "--top"), self._recommender
+            if self._team.broadcast(_is_one_basket(baskets)):
+                return for_one_basket(
+                    self.rule_set, recommender, self._team.broadcast(labels_in(baskets)), top
+                )
+            transactions = transactions_of(baskets, self.rule_set.job, **reader_options)
+            return Recommendations(self.rule_set, recommender, transactions, top)
+
+    def baskets(self, rule: Any, data: Any, **reader_options: Any) -> list[Any]:
+        """The ids, or the row numbers from 0, of the baskets that hold both sides of a rule."""
+        with self._team.together():
+            labels = self.rule_set.labels
+            wanted = [label for side in rule[:2] for label in labels_in(side)]
+            is_wanted = np.isin(np.arange(len(labels)), [labels.id_of(label, "baskets") for label in wanted])
+            transactions = transactions_of(data, self.rule_set.job, **reader_options)
+            ids = []
+            for first_row, block in numbered_blocks(transactions, self.rule_set, BLOCK_ENTRIES):
+                rows = first_row + np.flatnonzero(n_marked(block, is_wanted) == is_wanted.sum())
+                ids += transactions.ids_of(rows).to_pylist()
+            return self._team.broadcast(ids)
+
     def to_arrow(self, measures: Any = None) -> Any:
         """A table of the columns and any further `measures`; None on ranks other than 0."""
         with self._team.together():
@@ -118,6 +155,10 @@ class Rules(Tabular):
             else:
                 write_rules(rules, path)
 
+    @cached_property
+    def _recommender(self) -> Recommender:
+        return Recommender(self.rule_set)
+
     def _matches(self, antecedent: Any, consequent: Any) -> Iterator[RuleBatch]:
         ids = self.rule_set.labels.ids
         wanted = [labels_in(side) for side in (antecedent, consequent)]
@@ -132,12 +173,12 @@ class Rules(Tabular):
 
     def _rules_in(self, batches: Iterable[RuleBatch]) -> Iterator[Any]:
         """The root's rules, on every rank."""
-        remaining = iter(batches)
-        while True:
-            with self._team.together():
-                batch = self._team.broadcast(next(remaining, None))
-            if batch is None:
-                return
+        for batch in broadcasts(self._team, batches):
             left, right, *numbers = columns_of(self.rule_set, batch)
             sides = [label_tuples(side, self.rule_set.labels) for side in (left, right)]
             yield from map(self._rule_type, *sides, *(column.tolist() for column in numbers))
+
+
+def _is_one_basket(value: Any) -> bool:
+    is_flat = isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", None) == 1
+    return is_flat and all(isinstance(label, str | Number) for label in value)

@@ -26,7 +26,7 @@ def subset_counts(result: Result) -> Iterator[tuple[Naming, CountTable]]:
         raise too_many_itemsets(limit)
     labels, new_ids = naming = natural_naming(full)
     if full is not result:
-        naming = Naming(labels, np.array([labels.ids.get(label, 0) for label in result.labels], np.int32))
+        naming = Naming(labels, result.labels.ids_among(labels).clip(min=0))
 
     def itemsets() -> Iterator[Batch]:
         if job.team.is_root:

@@ -1,14 +1,17 @@
 """What results with rows and columns share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import Labels
 from parallel_mining.kernels.arrays import Rows
+
+Piece = TypeVar("Piece")
 
 
 class Tabular(ABC):
@@ -38,3 +41,14 @@ def label_tuples(rows: Rows, labels: Labels) -> list[tuple[str, ...]]:
     used, places = np.unique(rows.items, return_inverse=True)
     names = np.array(list(labels.take(used)), object)[places].tolist()
     return [tuple(names[start:stop]) for start, stop in pairwise(rows.offsets.tolist())]
+
+
+def broadcasts(team: Team, pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The root's pieces, on every rank. The caller's code between them is not part of any collective."""
+    remaining = iter(pieces)
+    while True:
+        with team.together():
+            piece = team.broadcast(next(remaining, None))
+        if piece is None:
+            return
+        yield piece

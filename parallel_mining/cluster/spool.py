@@ -87,3 +87,17 @@ def using_scratch_space() -> Iterator[None]:
             f"cannot write scratch data to {tempfile.gettempdir()}: {error.strerror}; "
             "set TMPDIR to a folder with more room, or raise --memory"
         ) from error
+
+
+def in_groups(pieces: Iterable[Piece], most_bytes: float) -> Iterator[list[Piece]]:
+    """Runs of pieces that keep to a size, unless one piece alone is larger."""
+    group: list[Piece] = []
+    n_bytes = 0
+    for piece in pieces:
+        if group and n_bytes + nbytes(piece) > most_bytes:
+            yield group
+            group, n_bytes = [], 0
+        group.append(piece)
+        n_bytes += nbytes(piece)
+    if group:
+        yield group

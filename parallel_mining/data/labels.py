@@ -14,6 +14,7 @@ from parallel_mining.kernels.texts import hash_texts, take_texts
 
 # Suggestions come from the last labels, which in a catalogue are the commonest.
 MOST_LABELS_COMPARED = 50_000
+ABSENT = -1
 
 NO_COLUMN = -1
 
@@ -68,6 +69,16 @@ class Labels:
         import pyarrow as pa
 
         return pa.LargeStringArray.from_buffers(len(self), *map(pa.py_buffer, self.texts))
+
+    def ids_among(self, known: "Labels") -> Array:
+        """Each label's id there, or `ABSENT`. Hashes narrow millions of labels down to those worth comparing."""
+        own, alike = (np.flatnonzero(np.isin(a.hashes, b.hashes)) for a, b in ((self, known), (known, self)))
+        ids, found = (
+            dict(zip(known.take(alike), alike.tolist(), strict=True)),
+            np.full(len(self), ABSENT, np.int32),
+        )
+        found[own] = [ids.get(label, ABSENT) for label in self.take(own)]
+        return found
 
     def id_of(self, label: str, option: str) -> int:
         """The item that an option names. An unknown one is an error that offers the nearest labels."""

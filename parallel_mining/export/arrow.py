@@ -7,35 +7,33 @@ import numpy as np
 import pyarrow as pa
 
 from parallel_mining.data.labels import Labels
-from parallel_mining.export.columns import Columns, Encoder, Field, padded_texts
+from parallel_mining.export.columns import Coded, Columns, Encoder, Field, padded_texts
 from parallel_mining.kernels.arrays import Array, Rows, Texts
-from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS, SLACK, spell_out, spelled_length
+from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS, SLACK, TEXT, spell_out, spelled_length
 
-TYPES = {LABELS: pa.list_(pa.string()), INTEGER: pa.int64(), FLOAT: pa.float64()}
+TYPES = {LABELS: pa.list_(pa.string()), INTEGER: pa.int64(), FLOAT: pa.float64(), TEXT: pa.string()}
 
 
 class Tables(Encoder):
     def __init__(self, fields: Sequence[Field], labels: Labels) -> None:
         self._schema = pa.schema([(name, TYPES[kind]) for name, kind in fields])
-        self._labels = Texts(labels.texts.offsets, np.pad(labels.texts.utf8, (0, SLACK)))
+        self._labels = _padded(labels)
         self.widths = np.diff(labels.texts.offsets)
 
     def encode(self, columns: Columns) -> Any:
-        arrays = [
-            self._lists(column) if isinstance(column, Rows) else _array(kind, len(column), column.copy())
-            for kind, column in zip(self._schema.types, columns, strict=True)
-        ]
+        arrays = list(map(self._column, self._schema.types, columns))
         return pa.RecordBatch.from_arrays(arrays, schema=self._schema)
 
     def join(self, pieces: Iterable[Any]) -> Any:
         return pa.Table.from_batches(list(pieces), self._schema)
 
-    def _lists(self, rows: Rows) -> Any:
-        offsets = np.empty(len(rows.items) + 1, np.int32)
-        utf8 = np.empty(spelled_length(self._labels, rows.items) + SLACK, np.uint8)
-        spell_out(self._labels, rows.items, offsets, utf8)
-        strings = _array(pa.string(), len(rows.items), offsets, utf8)
-        return _array(TYPES[LABELS], rows.n_rows, rows.offsets.astype(np.int32), children=[strings])
+    def _column(self, kind: Any, column: Any) -> Any:
+        if isinstance(column, Rows):
+            strings = _strings(self._labels, column.items)
+            return _array(kind, column.n_rows, column.offsets.astype(np.int32), children=[strings])
+        if isinstance(column, Coded):
+            return _strings(_padded(column.texts), column.codes)
+        return _array(kind, len(column), column.copy())
 
 
 def as_pandas(table: Any) -> Any:
@@ -56,6 +54,17 @@ def shortest_decimals(floats: Array, not_finite: str | None) -> tuple[Texts, Arr
     if not_finite:
         codes = np.where(np.isfinite(floats), codes, len(spelled))
     return Texts(np.append(offsets, offsets[-1] + extra.offsets[1]), utf8), codes
+
+
+def _padded(labels: Labels) -> Texts:
+    return Texts(labels.texts.offsets, np.pad(labels.texts.utf8, (0, SLACK)))
+
+
+def _strings(texts: Texts, codes: Array) -> Any:
+    offsets = np.empty(len(codes) + 1, np.int32)
+    utf8 = np.empty(spelled_length(texts, codes) + SLACK, np.uint8)
+    spell_out(texts, codes, offsets, utf8)
+    return _array(pa.string(), len(codes), offsets, utf8)
 
 
 def _array(kind: Any, length: int, *buffers: Array, children: list[Any] | None = None) -> Any:

@@ -7,18 +7,26 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
-from parallel_mining.kernels.arrays import Array, Texts
+from parallel_mining.data.labels import Labels
+from parallel_mining.kernels.arrays import Array, Rows, Texts
 from parallel_mining.kernels.formatting import SLACK
 
-# A `Rows` for each column of kind LABELS, and a 64-bit array for each of kind INTEGER or FLOAT.
+# A `Rows` for each column of kind LABELS, a `Coded` for each of kind TEXT, and else a 64-bit array.
 Columns: TypeAlias = Sequence[Any]
 
 
 class Field(NamedTuple):
-    """`kind` is LABELS, INTEGER or FLOAT of `kernels.formatting`. Integers are not negative."""
+    """`kind` is LABELS, INTEGER, FLOAT or TEXT of `kernels.formatting`. Integers are not negative."""
 
     name: str
     kind: int
+
+
+class Coded(NamedTuple):
+    """A text in each row: row r has `texts[codes[r]]`. The codes are 32-bit."""
+
+    texts: Labels
+    codes: Array
 
 
 class Encoder(ABC):
@@ -38,6 +46,13 @@ class Writer(Encoder):
     @abstractmethod
     def write(self, pieces: Iterable[Any], file: BinaryIO) -> None:
         """Join the pieces to a whole file, on the root."""
+
+
+def n_rows_of(columns: Columns) -> int:
+    first = columns[0]
+    return (
+        first.n_rows if isinstance(first, Rows) else len(first.codes if isinstance(first, Coded) else first)
+    )
 
 
 def padded_texts(strings: Iterable[bytes]) -> Texts:

@@ -11,20 +11,20 @@ import numpy as np
 import pyarrow as pa
 
 from parallel_mining.data.labels import Labels
-from parallel_mining.export.columns import Columns, Field, Writer, padded_texts
+from parallel_mining.export.columns import Coded, Columns, Field, Writer, n_rows_of, padded_texts
 from parallel_mining.export.thrift import Value, binary, i32, i64, list_of, struct, varint
 from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS
+from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS, TEXT
 
 MAGIC = b"PAR1"
-PHYSICAL_TYPES = {INTEGER: 2, FLOAT: 5, LABELS: 6}
+PHYSICAL_TYPES = {INTEGER: 2, FLOAT: 5, LABELS: 6, TEXT: 6}
 OPTIONAL, REPEATED = 1, 2
 UTF8, LIST = 0, 3
 PLAIN, RLE, RLE_DICTIONARY = 0, 3, 8
 DATA_PAGE, DICTIONARY_PAGE = 0, 2
 ZSTD = 6
 # Definition levels. Nothing is null, but readers' plain types are the nullable ones.
-NUMBER, EMPTY_LIST, LABEL = 1, 1, 3
+SCALAR, EMPTY_LIST, LABEL = 1, 1, 3
 # Up to this size every row group has all labels as its dictionary; above it, only those that it uses.
 SMALL_DICTIONARY_BYTES = 1 << 15
 
@@ -49,17 +49,14 @@ NO_PAGE = _Page(b"", 0)
 class Parquet(Writer):
     def __init__(self, fields: Sequence[Field], labels: Labels) -> None:
         self._fields = fields
-        self._entries = Labels(padded_texts(map(_with_length, map(str.encode, labels))))
+        self._entries = _entries_of(labels)
         self._is_small = self._entries.texts.offsets[-1] <= SMALL_DICTIONARY_BYTES
         self.widths = (
             np.ones(len(labels), np.int64) if self._is_small else np.diff(self._entries.texts.offsets)
         )
 
     def encode(self, columns: Columns) -> tuple[int, list[_Chunk]]:
-        n_rows = columns[0].n_rows if isinstance(columns[0], Rows) else len(columns[0])
-        return n_rows, [
-            self._lists(column) if isinstance(column, Rows) else _numbers(column) for column in columns
-        ]
+        return n_rows_of(columns), list(map(self._chunk, columns))
 
     def write(self, pieces: Iterable[tuple[int, list[_Chunk]]], file: BinaryIO) -> None:
         file.write(MAGIC)
@@ -88,6 +85,12 @@ class Parquet(Writer):
         ).encoded
         file.writelines((footer, len(footer).to_bytes(4, "little"), MAGIC))
 
+    def _chunk(self, column: Any) -> _Chunk:
+        if isinstance(column, Coded):
+            n_rows = len(column.codes)
+            return _coded(_entries_of(column.texts), column.codes, n_rows, [_repeated(SCALAR, n_rows)])
+        return self._lists(column) if isinstance(column, Rows) else _numbers(column)
+
     def _lists(self, rows: Rows) -> _Chunk:
         entries, indexes = self._entries, rows.items
         if not self._is_small:
@@ -97,17 +100,24 @@ class Parquet(Writer):
                 entries.take(np.flatnonzero(is_used)),
                 (is_used.cumsum(dtype=np.int32) - 1)[indexes],
             )
-        dictionary = _page(
-            DICTIONARY_PAGE,
-            [entries.texts.utf8[: entries.texts.offsets[-1]]],
-            dictionary_page_header=(7, struct(num_values=(1, i32(len(entries))), encoding=(2, i32(PLAIN)))),
-        )
-        # Whole bytes for each index need no packing, and compress better.
-        narrow = np.zeros(len(indexes) + -len(indexes) % 8, np.min_scalar_type(len(entries)))
-        narrow[: len(indexes)] = indexes
-        values = [bytes([8 * narrow.itemsize]), _packed_header(len(indexes)), narrow]
-        n_values, levels = _list_levels(rows)
-        return _Chunk(dictionary, _data_page(n_values, RLE_DICTIONARY, [*levels, *values]), n_values)
+        return _coded(entries, indexes, *_list_levels(rows))
+
+
+def _entries_of(labels: Labels) -> Labels:
+    return Labels(padded_texts(map(_with_length, map(str.encode, labels))))
+
+
+def _coded(entries: Labels, indexes: Array, n_values: int, levels: list[bytes]) -> _Chunk:
+    dictionary = _page(
+        DICTIONARY_PAGE,
+        [entries.texts.utf8[: entries.texts.offsets[-1]]],
+        dictionary_page_header=(7, struct(num_values=(1, i32(len(entries))), encoding=(2, i32(PLAIN)))),
+    )
+    # Whole bytes for each index need no packing, and compress better.
+    narrow = np.zeros(len(indexes) + -len(indexes) % 8, np.min_scalar_type(len(entries)))
+    narrow[: len(indexes)] = indexes
+    values = [bytes([8 * narrow.itemsize]), _packed_header(len(indexes)), narrow]
+    return _Chunk(dictionary, _data_page(n_values, RLE_DICTIONARY, [*levels, *values]), n_values)
 
 
 def _list_levels(rows: Rows) -> tuple[int, list[bytes]]:
@@ -128,7 +138,7 @@ def _list_levels(rows: Rows) -> tuple[int, list[bytes]]:
 def _numbers(values: Array) -> _Chunk:
     bounds = (values.min().tobytes(), values.max().tobytes()) if values.dtype.kind == "i" else None
     return _Chunk(
-        NO_PAGE, _data_page(len(values), PLAIN, [_repeated(NUMBER, len(values)), values]), len(values), bounds
+        NO_PAGE, _data_page(len(values), PLAIN, [_repeated(SCALAR, len(values)), values]), len(values), bounds
     )
 
 
@@ -172,7 +182,7 @@ def _page(kind: int, parts: list[Any], **own_header: tuple[int, Value]) -> _Page
 
 def _column_chunk(field: Field, chunk: _Chunk, position: int) -> Value:
     dictionary, data, n_values, bounds = chunk
-    is_list = field.kind == LABELS
+    is_list, is_coded = field.kind == LABELS, field.kind in (LABELS, TEXT)
     path = [field.name, "list", "element"] if is_list else [field.name]
     statistics = (
         struct(null_count=(3, i64(0)), max_value=(5, binary(bounds[1])), min_value=(6, binary(bounds[0])))
@@ -181,14 +191,14 @@ def _column_chunk(field: Field, chunk: _Chunk, position: int) -> Value:
     )
     details = struct(
         type=(1, i32(PHYSICAL_TYPES[field.kind])),
-        encodings=(2, list_of([i32(PLAIN), i32(RLE), *[i32(RLE_DICTIONARY)] * is_list])),
+        encodings=(2, list_of([i32(PLAIN), i32(RLE), *[i32(RLE_DICTIONARY)] * is_coded])),
         path_in_schema=(3, list_of([binary(name.encode()) for name in path])),
         codec=(4, i32(ZSTD)),
         num_values=(5, i64(n_values)),
         total_uncompressed_size=(6, i64(dictionary.uncompressed_size + data.uncompressed_size)),
         total_compressed_size=(7, i64(len(dictionary.content) + len(data.content))),
         data_page_offset=(9, i64(position + len(dictionary.content))),
-        dictionary_page_offset=(11, i64(position) if is_list else None),
+        dictionary_page_offset=(11, i64(position) if is_coded else None),
         statistics=(12, statistics),
     )
     return struct(file_offset=(2, i64(0)), meta_data=(3, details))
@@ -196,7 +206,7 @@ def _column_chunk(field: Field, chunk: _Chunk, position: int) -> Value:
 
 def _schema_of(field: Field) -> list[Value]:
     if field.kind != LABELS:
-        return [_element(field.name, kind=field.kind)]
+        return [_element(field.name, kind=field.kind, meaning=UTF8 if field.kind == TEXT else None)]
     return [
         _element(field.name, n_children=1, meaning=LIST),
         _element("list", n_children=1, repetition=REPEATED),

@@ -47,23 +47,26 @@ def _pieces(rules: RuleSet, encoder: Encoder, activity: str) -> Iterator[Any]:
     def encode(batch: RuleBatch) -> tuple[int, Any]:
         return len(batch.counts), encoder.encode(columns_of(rules, batch))
 
+    batches = (
+        some_rules(batch, *stretch) for batch in rules.batches for stretch in small_stretches(rules, batch)
+    )
     n_done = 0
-    for n_rules, piece in rules.job.spread(encode, _small_batches(rules)):
+    for n_rules, piece in rules.job.spread(encode, batches):
         n_done += n_rules
         rules.job.journal.show(activity, n_done / rules.n_rules)
         yield piece
 
 
-def _small_batches(rules: RuleSet) -> Iterator[RuleBatch]:
-    """Halved until their labels and numbers keep to the room that a batch has."""
+def small_stretches(rules: RuleSet, batch: RuleBatch) -> Iterator[tuple[int, int]]:
+    """Starts and stops, halved until their labels and their numbers keep to the room that a batch has."""
     _, room = batch_limits(rules.job.threads)
-    for whole in rules.batches:
-        waiting = [whole]
-        while waiting:
-            n_rules = len((batch := waiting.pop()).counts)
-            n_label_bytes = sum(spelled_length(rules.labels.texts, side.items) for side in batch[:2])
-            n_number_bytes = n_rules * BYTES_PER_NUMBER * len(rules.parameters["measures"])
-            if n_rules == 1 or max(n_label_bytes, n_number_bytes) <= room:
-                yield batch
-            else:
-                waiting += [some_rules(batch, n_rules // 2, n_rules), some_rules(batch, 0, n_rules // 2)]
+    waiting = [(0, len(batch.counts))]
+    while waiting:
+        start, stop = waiting.pop()
+        sides = (items[offsets[start] : offsets[stop]] for offsets, items in batch[:2])
+        n_label_bytes = sum(spelled_length(rules.labels.texts, items) for items in sides)
+        n_number_bytes = (stop - start) * BYTES_PER_NUMBER * len(rules.parameters["measures"])
+        if stop - start == 1 or max(n_label_bytes, n_number_bytes) <= room:
+            yield start, stop
+        else:
+            waiting += [((start + stop) // 2, stop), (start, (start + stop) // 2)]

@@ -9,12 +9,14 @@ from typing import BinaryIO
 import numpy as np
 
 from parallel_mining.data.labels import Labels
-from parallel_mining.export.columns import Columns, Field, Writer, padded_texts
+from parallel_mining.export.columns import Columns, Field, Writer, n_rows_of, padded_texts
 from parallel_mining.kernels.arrays import Array, Texts
 from parallel_mining.kernels.formatting import (
     FLOAT,
+    INTEGER,
     LABELS,
     SLACK,
+    TEXT,
     Cells,
     Wording,
     format_lines,
@@ -29,6 +31,7 @@ UNCLEAR_IN_FIMI = re.compile(rf"""^\(|[\s"'\\{UNSAFE}]""")
 UNCLEAR_IN_BRACES = re.compile(rf'^\s|\s$|[,;{{}}"\\{UNSAFE}]')
 # A spreadsheet that splits at semicolons would start a cell here.
 FORMULA_START = re.compile(r";(?=\s*[=+@-])")
+UNSAFE_IN_CELL = re.compile(rf"^\s*[{{=+@-]|[{UNSAFE}]|{FORMULA_START.pattern}")
 
 
 def quoted(label: str) -> str:
@@ -47,7 +50,10 @@ def in_braces(label: str) -> str:
 
 
 class Lines(Writer):
-    """`literals` stand before each column and after the last. `not_finite` spells infinities and NaN."""
+    """`literals` stand before each column and after the last. `not_finite` spells infinities and NaN.
+
+    `escape` is for a label in a list, and `escape_text` for a text that stands alone.
+    """
 
     def __init__(
         self,
@@ -58,31 +64,39 @@ class Lines(Writer):
         literals: Sequence[str],
         header: str = "",
         not_finite: str | None = None,
+        escape_text: Callable[[str], str] = in_braces,
     ) -> None:
         self._kinds = np.array([field.kind for field in fields], np.int64)
-        self._header, self._not_finite = header, not_finite
+        self._header, self._not_finite, self._escape_text = header, not_finite, escape_text
         escaped = padded_texts((escape(label) + separator).encode() for label in labels)
         self._wording = Wording(escaped, len(separator), padded_texts(map(str.encode, literals)))
         self.widths = np.diff(escaped.offsets)
 
     def encode(self, columns: Columns) -> Array:
-        n_rows = columns[0].n_rows if self._kinds[0] == LABELS else len(columns[0])
+        n_rows = n_rows_of(columns)
         values = np.empty((len(self._kinds), n_rows + 1), np.int64)
         lists: list[Array] = []
         for row, kind, column in zip(values, self._kinds, columns, strict=False):
             if kind == LABELS:
                 np.add(column.offsets, sum(map(len, lists)), out=row)
                 lists.append(column.items)
-            elif kind != FLOAT:
+            elif kind == INTEGER:
                 row[:-1] = column
-        floats = padded_texts([])
+        words, text_length = padded_texts([]), 0
         if len(places := np.flatnonzero(self._kinds == FLOAT)):
-            floats, codes = self._spell(np.concatenate([columns[place] for place in places.tolist()]))
+            words, codes = self._spell(np.concatenate([columns[place] for place in places.tolist()]))
             values[places, :-1] = codes.reshape(len(places), n_rows)
+        for place in np.flatnonzero(self._kinds == TEXT).tolist():
+            texts = padded_texts(self._escape_text(text).encode() for text in columns[place].texts)
+            values[place, :-1] = columns[place].codes + (len(words.offsets) - 1)
+            text_length += spelled_length(texts, columns[place].codes)
+            offsets = np.append(words.offsets, texts.offsets[1:] + words.offsets[-1])
+            words = Texts(offsets, np.append(words.utf8[: words.offsets[-1]], texts.utf8))
         items = lists[0] if len(lists) == 1 else np.concatenate(lists)
         line_length = self._wording.literals.offsets[-1] + LONGEST_NUMBER * (len(self._kinds) - len(lists))
-        lines = np.empty(spelled_length(self._wording.labels, items) + n_rows * line_length + SLACK, np.uint8)
-        return lines[: format_lines(Cells(self._kinds, values, items, floats), self._wording, lines)]
+        text_length += spelled_length(self._wording.labels, items)
+        lines = np.empty(text_length + n_rows * line_length + SLACK, np.uint8)
+        return lines[: format_lines(Cells(self._kinds, values, items, words), self._wording, lines)]
 
     def write(self, pieces: Iterable[Array], file: BinaryIO) -> None:
         file.write(self._header.encode())
@@ -96,7 +110,23 @@ class Lines(Writer):
 
 
 def text_lines(fields: Sequence[Field], labels: Labels) -> Lines:
-    return (rule_lines if fields[0].name == "antecedent" else fimi_lines)(fields, labels)
+    kinds = {"antecedent": rule_lines, "basket": recommendation_lines}
+    return kinds.get(fields[0].name, fimi_lines)(fields, labels)
+
+
+def recommendation_lines(fields: Sequence[Field], labels: Labels) -> Lines:
+    literals = [
+        "basket ",
+        ", rank ",
+        ": ",
+        ", by {",
+        "} => {",
+        "} (count ",
+        ", confidence ",
+        ", lift ",
+        ")\n",
+    ]
+    return Lines(fields, labels, in_braces, ", ", literals)
 
 
 def rule_lines(fields: Sequence[Field], labels: Labels) -> Lines:
@@ -118,15 +148,24 @@ def fimi_lines(fields: Sequence[Field], labels: Labels) -> Lines:
 
 def csv_lines(fields: Sequence[Field], labels: Labels) -> Lines:
     """A list opens with a brace, so a spreadsheet takes it for neither a formula, a number nor a date."""
-    cells = [('"{', '}"') if field.kind == LABELS else ("", "") for field in fields]
+
+    def escape(label: str) -> str:
+        return in_braces(label).replace('"', '""')
+
+    def escape_text(text: str) -> str:
+        return f"{{{escape(text)}}}" if UNSAFE_IN_CELL.search(text) else text.replace('"', '""')
+
+    cells = [{LABELS: ('"{', '}"'), TEXT: ('"', '"')}.get(field.kind, ("", "")) for field in fields]
     header = ",".join(field.name for field in fields) + "\n"
     literals = _literals(cells, "", "\n")
-    return Lines(fields, labels, lambda label: in_braces(label).replace('"', '""'), ", ", literals, header)
+    return Lines(fields, labels, escape, ", ", literals, header, escape_text=escape_text)
 
 
 def json_lines(fields: Sequence[Field], labels: Labels) -> Lines:
     cells = [(f'"{name}":[', "]") if kind == LABELS else (f'"{name}":', "") for name, kind in fields]
-    return Lines(fields, labels, quoted, ",", _literals(cells, "{", "}\n"), not_finite="null")
+    return Lines(
+        fields, labels, quoted, ",", _literals(cells, "{", "}\n"), not_finite="null", escape_text=quoted
+    )
 
 
 def _literals(cells: Sequence[tuple[str, str]], start: str, end: str) -> list[str]:

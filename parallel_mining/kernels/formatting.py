@@ -8,20 +8,21 @@ from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 # Bytes are copied a vector at a time, so every source and target has this many to spare at its end.
 SLACK = VECTOR_BITS // 8
-LABELS, INTEGER, FLOAT = range(3)
+LABELS, INTEGER, FLOAT, TEXT = range(4)
 ZERO = ord("0")
 
 
 class Cells(NamedTuple):
     """A batch of columns, with a row of `values` for each.
 
-    That row holds offsets into `items` for lists, the integers themselves, or positions in `floats`.
+    That row holds offsets into `items` for lists, the integers themselves, or positions in `words`,
+    where floats and texts are spelled.
     """
 
     kinds: Int64s
     values: Int64Table
     items: Int32s
-    floats: Texts
+    words: Texts
 
 
 class Wording(NamedTuple):
@@ -59,7 +60,7 @@ def put_integer(value: int, target: Bytes, position: int) -> int:
 @kernel
 def format_lines(cells: Cells, wording: Wording, lines: Bytes) -> int:
     """Returns the number of bytes written. `values` has one column more than there are lines."""
-    kinds, values, items, floats = cells
+    kinds, values, items, words = cells
     position = 0
     for row in range(values.shape[1] - 1):
         for column in range(len(kinds)):
@@ -73,7 +74,7 @@ def format_lines(cells: Cells, wording: Wording, lines: Bytes) -> int:
             elif kinds[column] == INTEGER:
                 position = put_integer(value, lines, position)
             else:
-                position = put_text(floats, value, lines, position)
+                position = put_text(words, value, lines, position)
         position = put_text(wording.literals, len(kinds), lines, position)
     return position
 

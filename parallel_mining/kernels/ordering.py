@@ -72,7 +72,7 @@ def label_precedes(labels: Texts, first: int, second: int) -> bool:
 
 @inline
 def ranks_before(left: Batch, first: int, right: Batch, second: int) -> bool:
-    """By falling count, then by length, then by ids."""
+    """By falling count, then by length, then by ids. Length is ignored for rows that open below 0."""
     if left.counts[first] != right.counts[second]:
         return left.counts[first] > right.counts[second]
     left_start, right_start = left.rows.offsets[first], right.rows.offsets[second]
@@ -80,7 +80,7 @@ def ranks_before(left: Batch, first: int, right: Batch, second: int) -> bool:
         left.rows.offsets[first + 1] - left_start,
         right.rows.offsets[second + 1] - right_start,
     )
-    if length != right_length:
+    if length != right_length and left.rows.items[left_start] >= 0:
         return length < right_length
     for position in range(length):
         if left.rows.items[left_start + position] != right.rows.items[right_start + position]:

@@ -25,7 +25,7 @@ HEADER_ITEMS = 12
 
 
 def sorted_by(rules: RuleSet, measure: str, n_wanted: int | None = None) -> RuleSet:
-    """Best first, NaN last. Among equals, shorter rules come first, and then earlier ones. Collective."""
+    """Best first and NaN last. Equals stay in their order. Collective."""
 
     def sort_run(placed: tuple[int, RuleBatch]) -> Batch:
         first, batch = placed
@@ -58,7 +58,8 @@ def _in_batches(chunks: Iterator[Batch]) -> Iterator[Batch]:
 def _packed(rules: RuleBatch, positions: Array) -> Rows:
     numbers = (positions, rules.antecedents.lengths, *rules[2:5], rules.improvements.view(np.int64))
     headers = np.column_stack(numbers).view(np.int32)
-    headers[:, 0], headers[:, 1] = divmod(positions, 1 << 31)
+    # Made negative, the position alone breaks ties.
+    headers[:, 0], headers[:, 1] = divmod(positions - (1 << 62), 1 << 31)
     header_rows = Rows(np.arange(len(positions) + 1) * HEADER_ITEMS, headers.ravel())
     return side_by_side(header_rows, rules.antecedents, rules.consequents)
 
