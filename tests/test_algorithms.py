@@ -141,6 +141,8 @@ def test_wekas_levels_and_rules_at_the_support_where_it_stopped(public_data, run
         ]
     rules = re.findall(r"\d+\. \[?(.+?)(?:\]:)? (\d+) ==> \[?(.+?)(?:\]:)? (\d+) +<?conf", wekas)
     assert len(rules) == 10
+    best = found.rules(min_confidence=0.9).top(10, by="confidence").to_arrow()["confidence"].to_pylist()
+    assert best == pytest.approx([int(n_both) / int(n_left) for _, n_left, _, n_both in rules])
     for left, n_left, right, n_both in rules:
         sides = [re.findall(r"(\S.*?=[^\s,]+),?", side) for side in (left, f"{left} {right}")]
         assert found.counts_of(sides).tolist() == [int(n_left), int(n_both)]

@@ -7,6 +7,8 @@ import h5py
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.data.concentrator import Concentrator
+from tests.baskets import baskets_of
 from tests.commands import ROOT, error_of, pmine
 from tests.naive import as_dict, frequent_itemsets, random_case
 
@@ -43,11 +45,20 @@ def test_it_serves_higher_supports_and_is_rebuilt_for_lower_ones(seed, saved):
 
 @pytest.mark.parametrize("include", ["a", "b", "z", ["a", "b"], ["b", "c"]])
 @pytest.mark.parametrize("exclude", [None, "d"])
-def test_constraints_neither_suffer_from_it_nor_spoil_it(include, exclude, saved):
-    asked = {"min_count": 2, "include": include, "exclude": exclude}
+@pytest.mark.parametrize("target", ["all", "closed", "maximal", "generators"])
+def test_targets_and_constraints_neither_suffer_from_it_nor_spoil_it(target, include, exclude, saved):
+    asked = {"min_count": 2, "target": target, "include": include, "exclude": exclude}
     assert pm.mine(BASKETS, **asked, concentrator=saved).digest == pm.mine(BASKETS, **asked).digest
     assert pm.mine(BASKETS, **asked, concentrator=saved).stats["passes"] == 0
     check(BASKETS, BASKETS, 2, saved, passes=0)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_its_rows_give_every_frequent_count(seed, saved):
+    baskets, min_count = random_case(seed)
+    pm.mine(baskets, min_count=min_count, concentrator=saved)
+    rows = baskets_of(Concentrator(saved, "saved"))
+    assert frequent_itemsets(rows, min_count) == frequent_itemsets(baskets, min_count)
 
 
 def test_unchanged_text_is_not_parsed_again(tmp_path, saved, monkeypatch):
@@ -55,6 +66,8 @@ def test_unchanged_text_is_not_parsed_again(tmp_path, saved, monkeypatch):
     check(text, BASKETS, 2, saved, passes=1)
     monkeypatch.setattr("parallel_mining.api.concentrator.transactions_of", None)
     check(text, BASKETS, 3, saved, passes=0)
+    rules = pm.mine_rules(text, min_count=2, min_confidence=0.5, concentrator=saved)
+    assert rules.to_arrow() == pm.mine_rules(BASKETS, min_count=2, min_confidence=0.5).to_arrow()
 
 
 def test_a_change_that_keeps_the_size_and_the_time_is_noticed(tmp_path, saved):
@@ -117,5 +130,5 @@ def test_the_command_builds_and_reuses_it_on_any_ranks(tmp_path, saved):
 def test_options_that_cannot_go_with_it(tmp_path, saved):
     words = [write_settled(tmp_path / "baskets.txt", BASKETS), "--concentrator", saved]
     assert "--algorithm cba" in error_of(*words, "--min-count", 2, "--algorithm", "dci")
-    assert "--top-k" in error_of(*words, "--top-k", 2)
+    assert "--min-count" in error_of(*words, "--top-k", 2)
     assert "of its own" in error_of(*words, "--min-count", 2, "-o", saved)

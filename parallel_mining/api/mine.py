@@ -74,17 +74,23 @@ def mine(
         return Itemsets(mine_result(job, data, options, reader_options))
 
 
+def transactions_to_mine(
+    job: Job, data: Any, options: MiningOptions, reader_options: dict[str, Any]
+) -> Transactions:
+    """The baskets, or the concentrator that stands in for them. Collective."""
+    with job.journal.phase("loading"):
+        if options.concentrator is None:
+            return transactions_of(data, job, **reader_options)
+        from parallel_mining.api.concentrator import concentrator_of
+
+        return concentrator_of(data, options.concentrator, options.threshold, job, reader_options)
+
+
 def mine_result(
     job: Job, data: Any, options: MiningOptions, reader_options: dict[str, Any], needs_digest: bool = True
 ) -> Result:
     """Collective. A digest is only worked out during the run if it is needed and the itemsets are not kept."""
-    with job.journal.phase("loading"):
-        if options.concentrator is None:
-            transactions = transactions_of(data, job, **reader_options)
-        else:
-            from parallel_mining.api.concentrator import concentrator_of
-
-            transactions = concentrator_of(data, options.concentrator, options.threshold, job, reader_options)
+    transactions = transactions_to_mine(job, data, options, reader_options)
     catalogue = transactions.catalogue
     question = options.question(catalogue.n_rows)
     parameters = _parameters(transactions, options)

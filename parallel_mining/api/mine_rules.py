@@ -3,8 +3,7 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from parallel_mining.api.load import transactions_of
-from parallel_mining.api.mine import mine_result
+from parallel_mining.api.mine import mine_result, transactions_to_mine
 from parallel_mining.api.mining_options import MiningOptions, labels_in
 from parallel_mining.api.rule_making import rules_of
 from parallel_mining.api.rule_options import RuleOptions
@@ -73,8 +72,8 @@ def rules_from_data(
     mining["include"] = [*labels_in(mining.get("include")), *placed]
     mining_options = MiningOptions.among({"max_itemsets": DEFAULT_MOST_ITEMSETS} | mining)
 
-    with job.journal.phase("loading"):
-        transactions = transactions_of(data, job, **reading)
+    transactions = transactions_to_mine(job, data, mining_options, reading)
+    mining_options.concentrator = None
     for label, option in placed.items():
         transactions.catalogue.labels.id_of(label, option)
     if top_rules:

@@ -67,7 +67,7 @@ class MiningOptions:
             if self.algorithm not in ("auto", "cba"):
                 raise InputError(f"--concentrator belongs to --algorithm cba, not {self.algorithm}")
             if self.top_k:
-                raise InputError("--concentrator needs --min-support or --min-count, not --top-k")
+                raise InputError("--concentrator needs --min-support or --min-count")
             self.algorithm = "cba"
 
     @property

@@ -36,6 +36,8 @@ def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator
 
     if team.is_root:
         _check_outputs(arguments.output, arguments.stats, inputs)
+        if concentrator := getattr(arguments, "concentrator", None):
+            _require_own_file("--concentrator", concentrator, arguments.output, arguments.stats)
     job = Job.start(team, arguments.threads, arguments.memory)
     job.journal.record_start_up(arguments.started)
     with showing_progress(job.journal):
@@ -69,6 +71,11 @@ def sum_up(
         print(f"{summary}\n\n{rows}")
 
 
+def _require_own_file(option: str, path: str, *others: str | None) -> None:
+    if path == "-" or any(Path(path).resolve() == Path(other).resolve() for other in others if other):
+        raise InputError(f"{option} needs a file of its own, not {path}")
+
+
 def _check_outputs(output: str | None, stats: str | None, inputs: tuple[str, ...]) -> None:
     from parallel_mining.export.outputs import check_output, check_writable
 
@@ -76,7 +83,6 @@ def _check_outputs(output: str | None, stats: str | None, inputs: tuple[str, ...
         check_output(output)
     if stats:
         check_writable(stats)
-        if stats == "-" or Path(stats).resolve() == Path(output or "").resolve():
-            raise InputError(f"--stats needs a file of its own, not {stats}")
+        _require_own_file("--stats", stats, output)
     refuse_overwriting_input(output, *inputs)
     refuse_overwriting_input(stats, *inputs)

@@ -9,7 +9,7 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data import hdf5
-from parallel_mining.data.transactions import Catalogue, Transactions
+from parallel_mining.data.transactions import BLOCK_ENTRIES, Catalogue, Transactions
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.checking import count_misplaced
@@ -21,7 +21,7 @@ VERSION = 1
 class Concentrator(Transactions):
     """Stands in for the baskets at `min_count` or above.
 
-    The catalogue is theirs. The rows give the right count for every frequent itemset of two or more items.
+    The catalogue is theirs. The rows give the right count for every frequent itemset but the empty one.
     `stamp` identifies the text file that they came from, or is empty.
     """
 
@@ -53,12 +53,19 @@ class Concentrator(Transactions):
                 if rows.offsets[-1] != len(items) or count_misplaced(rows, self.catalogue.n_items):
                     raise hdf5.damaged(self._path, "some of its rows are not sets of its items")
                 yield rows
+            ends = hdf5.read_column(file, "left_out").cumsum()
+        # What was left out of each frequent item's count comes back as rows of that item alone.
+        share = job.team.share_of(int(ends.max(initial=0)))
+        for start in share[::BLOCK_ENTRIES]:
+            places = np.arange(start, min(start + BLOCK_ENTRIES, share.stop))
+            yield Rows.from_lengths(np.ones_like(places), np.searchsorted(ends, places, side="right"))
 
 
 def write_concentrator(
     output: BinaryIO, catalogue: Catalogue, min_count: int, stamp: str, blocks: Iterable[Rows]
 ) -> None:
     narrowest, n_blocks = np.min_scalar_type(catalogue.n_items), 0
+    left_out = np.where(catalogue.item_counts >= min_count, catalogue.item_counts, 0)
     with hdf5.writing(output, FORMAT, VERSION) as file:
         hdf5.write_column(file, "item_counts", catalogue.item_counts)
         hdf5.write_labels(file, catalogue.labels)
@@ -66,7 +73,9 @@ def write_concentrator(
             hdf5.write_column(file, f"blocks/{n_blocks}/lengths", rows.lengths.astype(narrowest))
             hdf5.write_column(file, f"blocks/{n_blocks}/items", rows.items.astype(narrowest))
             file.check()
+            np.subtract.at(left_out, rows.items, 1)
             n_blocks += 1
+        hdf5.write_column(file, "left_out", left_out)
         hdf5.write_attributes(
             file,
             n_rows=catalogue.n_rows,

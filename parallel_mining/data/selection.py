@@ -48,9 +48,7 @@ class Selection(Transactions):
             for rows in self._source.read(job):
                 np.add.at(counts, holders_in(rows, self._required, same_ids).items, 1)
             counts = job.team.sum(counts)
-        # A concentrator's rows do not give the count of a single item.
-        exact = counts if len(self._required) > 1 else self._source.catalogue.item_counts
-        return int(exact[self._required[0]]), counts
+        return int(counts[self._required[0]]), counts
 
 
 def holders_in(rows: Rows, required: Sequence[int], new_ids: Array) -> Rows:
