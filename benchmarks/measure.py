@@ -2,9 +2,11 @@
 
 import gc
 import gzip
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -69,6 +71,22 @@ def generated(name, suffix=".h5", *words):
     if not path.exists():
         pmine("generate", name, "-o", path, *words)
     return path
+
+
+def warm(path):
+    """Bring a file into the page cache."""
+    with path.open("rb") as file:
+        while file.read(1 << 24):
+            pass
+    return path
+
+
+def stats_of(launcher, *words):
+    """The wall seconds and the `--stats` of a count on one thread a rank. `launcher` wraps pmine's command."""
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        stats = Path(folder, "stats.json")
+        done = run(launcher([BIN / "pmine", *words, "--count-only", "--threads", 1, "--stats", stats]))
+        return done.seconds, json.loads(stats.read_text())
 
 
 def lists_of(path):

@@ -1,19 +1,13 @@
-"""Whole processes: start-up, the first run, more ranks than cores, and a result far above the budget."""
+"""Whole processes: start-up, the first run, and a result far above the budget."""
 
 import os
 import tempfile
 
-from benchmarks.measure import WORK, generated, pmine, require_equal, row, table
-
-LONG_JOBS = {
-    "search split": ("T30I14D400K", "--min-count", 25, "--plan", "search"),
-    "rows split": ("T40I8D20M", "--min-support", "0.2%", "--plan", "rows"),
-}
+from benchmarks.measure import WORK, generated, pmine, row, table
 
 
 def main():
     start_up()
-    oversubscription()
     streaming()
 
 
@@ -26,15 +20,6 @@ def start_up():
     row("warm", pmine(*tiny, repeats=5).seconds)
     row("warm, 8 ranks", pmine(*tiny, ranks=8, repeats=3).seconds)
     row("`pmine --help`", pmine("--help", repeats=5).seconds)
-
-
-def oversubscription():
-    table("Long job", "1 rank s", "2 ranks s", "8 ranks s", "1 against 2", "8 against 2")
-    for title, (name, *words) in LONG_JOBS.items():
-        runs = [pmine(generated(name), *words, "--count-only", "--threads", 1, ranks=n) for n in (1, 2, 8)]
-        require_equal(len({run.stdout for run in runs}), 1)
-        one, two, eight = (run.seconds for run in runs)
-        row(f"{title}: {name} at {words[1]}", one, two, eight, one / two, eight / two)
 
 
 def streaming():

@@ -1,0 +1,90 @@
+"""Efficiency projected from CPU time for more ranks than this machine has cores, and a rank at half speed."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.cells import LARGE
+from benchmarks.measure import BIN, generated, pmine, public_data, require_equal, row, stats_of, table, warm
+from parallel_mining.experiments.figures import critical_path
+
+RANKS = (8, 32)
+DENSE = ("chess", 100)
+UNEVEN_JOBS = {
+    "search split": ("T30I14D400K", "--min-count", 50, "--plan", "search"),
+    "rows split": ("T40I8D10M", "--min-support", "1.15%", "--plan", "rows"),
+}
+
+
+def main():
+    pmine("doctor")
+    half_speed()
+    table(
+        "Projected from CPU time",
+        "1 rank s",
+        *(f"{ranks} ranks {unit}" for ranks in RANKS for unit in ("s", "efficiency")),
+        "Start-up s",
+    )
+    name, min_count = DENSE
+    # CPU time does not depend on having the machine alone, so the long serial run goes on beside the others.
+    with ThreadPoolExecutor(2) as pool:
+        dense = pool.submit(project, public_data() / "fimi" / f"{name}.dat.gz", "--min-count", min_count)
+        for cell in LARGE:
+            name_of_10m = cell.name.partition("D")[0] + "D10M"
+            row(
+                f"{name_of_10m} at {cell.min_support}",
+                *project(warm(generated(name_of_10m)), "--min-support", cell.min_support),
+            )
+        row(f"{name} at {min_count}", *dense.result())
+
+
+def project(*words):
+    # The same budget a rank at every count, as on a cluster, where more ranks bring more memory.
+    alone, *teams = (
+        stats_of(
+            lambda command, ranks=ranks: [BIN / "mpirun", "-n", ranks, *command], *words, "--memory", "12G"
+        )[1]
+        for ranks in (1, *RANKS)
+    )
+    figures = [critical_path(alone)]
+    for stats in teams:
+        require_equal(stats["digest"], alone["digest"])
+        figures += [critical_path(stats), f"{figures[0] / critical_path(stats) / stats['ranks']:.0%}"]
+    return *figures, max(teams[-1]["phases"][0]["cpu_seconds"])
+
+
+def half_speed():
+    """A spinning process takes half of the second rank's core, so the ideal is 2 / 1.5 of the even time."""
+    first, second, *_ = sorted(os.sched_getaffinity(0))
+
+    def pinned(command):
+        return [
+            BIN / "mpirun",
+            "-n",
+            1,
+            "taskset",
+            "-c",
+            first,
+            *command,
+            ":",
+            "-n",
+            1,
+            "taskset",
+            "-c",
+            second,
+            *command,
+        ]
+
+    table("One of two ranks at half speed", "Even s", "Uneven s", "Ideal s", "Above the ideal")
+    for title, (name, *words) in UNEVEN_JOBS.items():
+        even, even_stats = stats_of(pinned, warm(generated(name)), *words)
+        spin = ["taskset", "-c", str(second), sys.executable, "-c", "while True: pass"]
+        with subprocess.Popen(spin, start_new_session=True) as spinner:
+            try:
+                uneven, stats = stats_of(pinned, generated(name), *words)
+            finally:
+                spinner.kill()
+        require_equal(stats["digest"], even_stats["digest"])
+        ideal = even * 2 / 1.5
+        row(f"{title}: {name} at {words[1]}", even, uneven, ideal, f"{uneven / ideal - 1:.0%}")

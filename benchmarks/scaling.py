@@ -1,0 +1,21 @@
+"""Long jobs as whole processes of one thread: two ranks against one, and eight ranks on the same two cores."""
+
+from benchmarks.measure import generated, pmine, require_equal, row, table, warm
+
+LONG_JOBS = {
+    "search split": ("T30I14D400K", "--min-count", 25, "--plan", "search"),
+    "rows split": ("T40I8D10M", "--min-support", "0.4%", "--plan", "rows"),
+    "ARMOR": ("T40I8D10M", "--min-support", "1.15%", "--algorithm", "armor"),
+}
+
+
+def main():
+    pmine("doctor")
+    table("Long job", "1 rank s", "2 ranks s", "8 ranks s", "1 against 2", "8 against 2")
+    for title, (name, *words) in LONG_JOBS.items():
+        words = [*words, "--count-only", "--threads", 1]
+        warm(generated(name))
+        runs = [pmine(generated(name), *words, ranks=ranks) for ranks in (2, 1, 8)]
+        require_equal(len({run.stdout for run in runs}), 1)
+        two, one, eight = (run.seconds for run in runs)
+        row(f"{title}: {name} at {words[1]}", one, two, eight, one / two, eight / two)
