@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.measure import WORK
 
-DEFAULT_SECTIONS = ["classic", "large", "processes"]
+DEFAULT_SECTIONS = ["classic", "large", "processes", "scaling", "projection", "links"]
 
 WORK.mkdir(parents=True, exist_ok=True)
 for name in sys.argv[1:] or DEFAULT_SECTIONS:

@@ -1,10 +1,11 @@
 """What the commands that find something share: -o, --stats, the progress display and the closing words."""
 
 import argparse
+import importlib
 import json
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,9 +40,20 @@ def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator
         if concentrator := getattr(arguments, "concentrator", None):
             _require_own_file("--concentrator", concentrator, arguments.output, arguments.stats)
     job = Job.start(team, arguments.threads, arguments.memory)
+    _load_libraries(inputs)
     job.journal.record_start_up(arguments.started)
     with showing_progress(job.journal):
         yield job
+
+
+def _load_libraries(inputs: Sequence[str]) -> None:
+    """Now, as part of start-up, or the first phase to need them would be charged for it."""
+    from parallel_mining.data.readers.sources import HDF5_SUFFIXES
+    from parallel_mining.kernels.toolchain.cache import engine
+
+    engine()
+    if any(Path(name).suffix in HDF5_SUFFIXES for name in inputs):
+        importlib.import_module("parallel_mining.data.store")
 
 
 def write_stats(path: str, stats: dict[str, Any], job: "Job") -> None:

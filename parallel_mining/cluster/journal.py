@@ -11,6 +11,7 @@ from parallel_mining.cluster.team import Team
 
 Piece = TypeVar("Piece")
 
+START_UP, OTHER = "start-up", "other"
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -24,6 +25,7 @@ class Journal:
         # A progress display reads these two from its own thread.
         self.activity = "starting"
         self.fraction_done: float | None = None
+        self._charged = self._meters()
 
     def show(self, activity: str, fraction_done: float | None = None) -> None:
         self.activity, self.fraction_done = activity, fraction_done
@@ -32,9 +34,9 @@ class Journal:
     def phase(self, name: str) -> Iterator[None]:
         """Charge what happens inside to a phase. Phases do not nest; one may be entered again."""
         self.show(name)
-        before = self._meters()
+        self._charge(OTHER)
         yield
-        self._charge(name, before)
+        self._charge(name)
 
     def timed_reading(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         """The same pieces. The time that they take to come, less that spent on other ranks, counts as reading."""
@@ -50,10 +52,12 @@ class Journal:
 
     def record_start_up(self, started: float) -> None:
         """Charge all that the process has done so far, since `started` by `time.perf_counter`."""
-        self._charge("start-up", dict.fromkeys(self._meters(), 0) | {"wall_seconds": started})
+        self._charged = dict.fromkeys(self._charged, 0) | {"wall_seconds": started}
+        self._charge(START_UP)
 
     def phases(self) -> list[dict[str, Any]]:
         """Each phase's wall time, and its other meters rank by rank. Collective."""
+        self._charge(OTHER)
         ranks = self._team.gather(self._phases)
         return [
             {"name": name}
@@ -74,8 +78,10 @@ class Journal:
             "bytes_sent": self._team.bytes_sent,
         }
 
-    def _charge(self, name: str, before: dict[str, float]) -> None:
+    def _charge(self, name: str) -> None:
+        """Charge all since the last charge, so that nothing escapes the books."""
+        before, self._charged = self._charged, self._meters()
         totals = self._phases.setdefault(name, dict.fromkeys(before, 0))
-        for meter, reading in self._meters().items():
+        for meter, reading in self._charged.items():
             totals[meter] += reading - before[meter]
         totals["peak_memory_bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT

@@ -120,7 +120,8 @@ class MpiTeam(Team):
         lengths, leaders = zip(*self.gather((sum(map(len, pieces)), self.node_ranks[0])), strict=True)
         starts = [0, *itertools.accumulate(lengths)]
         size = max(starts[-1], 1) * np.dtype(dtype).itemsize
-        window = MPI.Win.Allocate_shared(size if self.leads_node else 0, comm=self._node)  # type: ignore[arg-type]
+        with self._waiting():
+            window = MPI.Win.Allocate_shared(size if self.leads_node else 0, comm=self._node)  # type: ignore[arg-type]
         whole = np.frombuffer(cast(memoryview, window.Shared_query(0)[0]), dtype, starts[-1])
         if pieces:
             np.concatenate(pieces, out=whole[starts[self.rank] : starts[self.rank + 1]])
@@ -135,7 +136,8 @@ class MpiTeam(Team):
         yield whole
         # Not on failure: freeing is collective, and a thread may still be reading.
         self._roll_call()
-        window.Free()
+        with self._waiting():
+            window.Free()
 
     def post(self, rank: int, message: Any) -> None:
         self._send(rank, MESSAGE, message)
@@ -201,12 +203,18 @@ class MpiTeam(Team):
 
     def _wait(self, is_done: Callable[[], bool], transferring: bool = False) -> None:
         """Poll, napping after a moment. A transfer only advances while it is polled, so it never naps."""
+        started = time.perf_counter()
+        with self._waiting(transferring):
+            while not is_done():
+                if transferring or time.perf_counter() - started < EAGER_SECONDS:
+                    os.sched_yield()
+                else:
+                    time.sleep(NAP_SECONDS)
+
+    @contextmanager
+    def _waiting(self, transferring: bool = False) -> Iterator[None]:
         started, cpu_at_start = time.perf_counter(), time.thread_time()
-        while not is_done():
-            if transferring or time.perf_counter() - started < EAGER_SECONDS:
-                os.sched_yield()
-            else:
-                time.sleep(NAP_SECONDS)
+        yield
         if transferring:
             self.seconds_transferring += time.perf_counter() - started
         else:

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple, Protocol
 from parallel_mining.cluster.team import Team
 
 POLL_SECONDS = 0.001
+# Each poll interrupts a worker, and a rank whose workers are all busy expects nothing urgent.
+BUSY_POLL_SECONDS = 0.005
 REPORT_SECONDS = 0.1
 
 
@@ -134,6 +136,7 @@ class _Crew:
         self._assignments: list[SimpleQueue[Any]] = [SimpleQueue() for _ in workers]
         self._splits_wanted = self._dismissed = False
         self._next_report = time.perf_counter() + REPORT_SECONDS
+        self._n_idle = 0
         self._idle_seconds = [0.0] * len(workers)
         self._threads = [threading.Thread(target=self._serve, args=[index]) for index in range(len(workers))]
         for thread in self._threads:
@@ -146,11 +149,19 @@ class _Crew:
             self._team.post(rank, message)
 
     def next_message(self) -> Any:
+        cpu_at_start = time.thread_time()
+        message = self._await_message()
+        self._team.cpu_seconds_waited += time.thread_time() - cpu_at_start
+        self._n_idle += isinstance(message, _Idle) - isinstance(message, _Assignment)
+        return message
+
+    def _await_message(self) -> Any:
+        pause = POLL_SECONDS if self._team.is_root or self._n_idle else BUSY_POLL_SECONDS
         while time.perf_counter() < self._next_report:
             if (message := self._team.poll()) is not None:
                 return message
             try:
-                message = self._inbox.get(timeout=POLL_SECONDS if self._team.size > 1 else REPORT_SECONDS)
+                message = self._inbox.get(timeout=pause if self._team.size > 1 else REPORT_SECONDS)
             except Empty:
                 continue
             if isinstance(message, Exception):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from parallel_mining.cluster.journal import START_UP
 from parallel_mining.experiments.study import Point, Run
 
-START_UP = "start-up"
 # These phases do nothing but take data in or put it out.
 FILE_PHASES = ("loading", "writing")
 

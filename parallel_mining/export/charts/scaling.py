@@ -79,7 +79,7 @@ def _curve(
         "strokeDash": {
             "field": "line",
             "scale": dashes,
-            "legend": {"title": None} if len(drawn) > 1 else None,
+            "legend": {"title": None, "symbolSize": 700} if len(drawn) > 1 else None,
         }
     }
     shapes = {"domain": ["a core each", MARKED], "range": ["circle", "triangle-up"]}

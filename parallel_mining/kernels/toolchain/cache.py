@@ -25,7 +25,7 @@ def address_of(module: str, name: str) -> int:
     """Where a kernel's machine code is in this process, after compiling its module if need be."""
     with _loading:
         _load(module)
-        return _engine().get_function_address(symbol_of(module, name))
+        return engine().get_function_address(symbol_of(module, name))
 
 
 def symbol_of(module: str, name: str) -> str:
@@ -97,7 +97,7 @@ def _announce_compiling() -> None:
 
 
 @functools.cache
-def _engine() -> Any:
+def engine() -> Any:
     import llvmlite.binding as llvm
 
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
@@ -105,8 +105,8 @@ def _engine() -> Any:
 
 @functools.cache
 def _load(module: str) -> None:
-    _engine().add_object_file(str(compiled_file(module)))
-    _engine().finalize_object()
+    engine().add_object_file(str(compiled_file(module)))
+    engine().finalize_object()
 
 
 @functools.cache
