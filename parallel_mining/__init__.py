@@ -13,10 +13,12 @@ __version__ = "0.1.0"
 # Each name is imported on first use, since every rank of every command pays for what is imported here.
 _HOMES = {
     "ConfirmedRules": "api.confirmed_rules",
+    "Counts": "api.counts",
     "Itemsets": "api.itemsets",
     "Rules": "api.rules",
     "Transactions": "data.transactions",
     "convert": "api.convert",
+    "count": "api.count",
     "generate": "api.generate",
     "load": "api.load",
     "mine": "api.mine",
@@ -30,6 +32,8 @@ __all__ += _HOMES
 if TYPE_CHECKING:
     from parallel_mining.api.confirmed_rules import ConfirmedRules as ConfirmedRules
     from parallel_mining.api.convert import convert as convert
+    from parallel_mining.api.count import count as count
+    from parallel_mining.api.counts import Counts as Counts
     from parallel_mining.api.generate import generate as generate
     from parallel_mining.api.itemsets import Itemsets as Itemsets
     from parallel_mining.api.load import load as load

@@ -44,6 +44,14 @@ class View(NamedTuple):
         return "".join([*parts, "</div>"])
 
 
+def itemsets_view(title: str, first: Iterable[tuple[Iterable[str], int, float]], n_itemsets: int) -> View:
+    rows = [
+        (number_text("count", count), number_text("support", support), itemset_text(items))
+        for items, count, support in first
+    ]
+    return View(title, ("count", "support", "items"), rows, n_itemsets - len(rows))
+
+
 def rules_view(rules: RuleSet) -> View:
     """Not collective, so only the root shows rows."""
     measures, rows = rules.parameters["measures"], []

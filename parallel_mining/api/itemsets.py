@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from parallel_mining.api.display import ROWS_SHOWN, View, itemset_text, number_text
+from parallel_mining.api.display import ROWS_SHOWN, View, itemsets_view
 from parallel_mining.api.tabular import Tabular, label_tuples
 from parallel_mining.api.thresholds import Share
 from parallel_mining.errors import InputError, LimitError
@@ -94,7 +94,7 @@ class Itemsets(Tabular):
 
     def __iter__(self) -> Iterator[Itemset]:
         """Every rank is given all itemsets, in the same order."""
-        self._require_listable(self.n_itemsets)
+        self.require_listable(self.n_itemsets)
         return self._iterate()
 
     def __getitem__(self, itemset: Any) -> int:
@@ -118,7 +118,7 @@ class Itemsets(Tabular):
         if n < 0:
             raise InputError(f"top takes a number of itemsets, not {n}")
         n = min(n, self.n_itemsets)
-        self._require_listable(n)
+        self.require_listable(n)
         with self._team.together():
             return self._itemsets_in(first_itemsets(self.result, self._naming, n))
 
@@ -127,12 +127,8 @@ class Itemsets(Tabular):
         lengths = list(self.totals_by_length)
         of_lengths = f" of length {'-'.join(map(str, sorted({lengths[0], lengths[-1]})))}" if lengths else ""
         threshold = f"in at least {self.min_count:,} of {self.n_transactions:,} baskets"
-        rows = [
-            (number_text("count", count), number_text("support", support), itemset_text(items))
-            for items, count, support in (self.top(n) if n else [])
-        ]
         title = f"Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold}"
-        return View(title, ("count", "support", "items"), rows, self.n_itemsets - len(rows))
+        return itemsets_view(title, self.top(n) if n else [], self.n_itemsets)
 
     def rules(self, min_confidence: Share | None = None, **options: Any) -> "Rules":
         """The association rules of these itemsets: the best supported first, unless `sort` says otherwise.
@@ -162,7 +158,7 @@ class Itemsets(Tabular):
     def to_arrow(self, sort: str | None = None) -> Any:
         """A table of `items`, `count` and `support`; None on ranks other than 0."""
         check_sort(sort)
-        self._require_listable(self.n_itemsets)
+        self.require_listable(self.n_itemsets)
         with self._team.together():
             return itemsets_table(self.result, self._naming, sort)
 
@@ -182,7 +178,7 @@ class Itemsets(Tabular):
                 self._require_kept()
                 save_result(self.result, path)
             else:
-                self._require_listable(self.n_itemsets)
+                self.require_listable(self.n_itemsets)
                 write_itemsets(self.result, self._naming, path, sort)
 
     @cached_property
@@ -222,7 +218,7 @@ class Itemsets(Tabular):
         if self.parameters.get("count_only"):
             raise InputError("these itemsets were only counted; mine again without --count-only to get them")
 
-    def _require_listable(self, n_itemsets: int) -> None:
+    def require_listable(self, n_itemsets: int) -> None:
         self._require_kept()
         limit = self.parameters.get("max_itemsets")
         limit = DEFAULT_MOST_ITEMSETS if limit is None else limit

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from parallel_mining.api.counts import Counts, check_counts_output
 from parallel_mining.api.itemsets import Itemsets
 from parallel_mining.api.load import require_same, transactions_of
 from parallel_mining.api.mining_options import MiningOptions
@@ -35,6 +36,7 @@ def mine(
     switch_level: int | None = None,
     no_clusters: bool = False,
     concentrator: str | os.PathLike[str] | None = None,
+    negative_border: str | os.PathLike[str] | None = None,
     count_only: bool = False,
     max_itemsets: int | None = None,
     memory: str | int | None = None,
@@ -55,11 +57,12 @@ def mine(
         max_length: The most; there is no limit by default.
         include: An item, or several, that every itemset must hold.
         exclude: An item, or several, that none may hold.
-        algorithm: "auto", "dci", "cba", "apriori" or "fpgrowth".
+        algorithm: "auto", "dci", "armor", "cba", "apriori" or "fpgrowth".
         plan: Forces DCI's way of intersecting: "rows" stay split, or the "search" is split.
         switch_level: Forces the level at which DCI stops counting directly.
         no_clusters: Makes CBA scan its whole concentrator at every level, for comparison.
         concentrator: A file for CBA's concentrator. It is built, or reused at the same or a higher support.
+        negative_border: A file for the infrequent itemsets all of whose subsets are frequent, with their counts.
         count_only: Keep the totals alone.
         max_itemsets: Stop with `LimitError` past this many. By default a result of any size is returned,
             as it is held unexpanded, and listing it is refused past one billion.
@@ -90,6 +93,8 @@ def mine_result(
     job: Job, data: Any, options: MiningOptions, reader_options: dict[str, Any], needs_digest: bool = True
 ) -> Result:
     """Collective. A digest is only worked out during the run if it is needed and the itemsets are not kept."""
+    if options.negative_border is not None and job.team.is_root:
+        check_counts_output(options.negative_border)
     transactions = transactions_to_mine(job, data, options, reader_options)
     catalogue = transactions.catalogue
     question = options.question(catalogue.n_rows)
@@ -102,7 +107,7 @@ def mine_result(
     if options.top_k:
         parameters["min_count"] = top_count(inquiry, question, options.top_k)
         question = question._replace(min_count=parameters["min_count"])
-    collector, parameters["algorithm"], notes = inquiry.answer(
+    collector, parameters["algorithm"], notes, problem = inquiry.answer(
         question,
         options.algorithm,
         options.settings,
@@ -112,7 +117,12 @@ def mine_result(
     )
     result = collector.finish(catalogue.n_rows, parameters)
     result.transactions = transactions
-    result.stats = _stats(job, result, notes)
+    if problem.border and options.negative_border is not None:
+        with job.journal.phase("writing the border"):
+            Counts(job, catalogue.labels, catalogue.n_rows, problem.border.batches).save(
+                options.negative_border
+            )
+    result.stats = _stats(job, result, notes) | problem.details
     return result
 
 

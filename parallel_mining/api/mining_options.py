@@ -31,6 +31,7 @@ class MiningOptions:
     switch_level: int | None = None
     no_clusters: bool = False
     concentrator: str | os.PathLike[str] | None = None
+    negative_border: str | os.PathLike[str] | None = None
     count_only: bool = False
     max_itemsets: int | None = None
     threshold: Threshold = field(init=False)
@@ -69,6 +70,11 @@ class MiningOptions:
             if self.top_k:
                 raise InputError("--concentrator needs --min-support or --min-count")
             self.algorithm = "cba"
+        if self.negative_border is not None:
+            if self.algorithm not in ("auto", "armor"):
+                raise InputError(f"--negative-border belongs to --algorithm armor, not {self.algorithm}")
+            if self.include or self.exclude or self.target != "all":
+                raise InputError("--negative-border cannot go with --include, --exclude or --target")
 
     @property
     def settings(self) -> Settings:

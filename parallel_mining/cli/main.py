@@ -24,6 +24,7 @@ COMMANDS = {
     "rules": "find association rules, in data or in a saved result",
     "tertius": "find the best-confirmed rules of a table, with no support threshold",
     "recommend": "suggest items for baskets, from saved rules",
+    "count": "count given itemsets exactly, in one pass",
     "convert": "turn baskets into an HDF5 store that every rank reads its own part of",
     "info": "describe a store, a text input or a saved result",
     "generate": "write seeded IBM Quest data, as a store or as text",

@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("results")
     group.add_argument("--count-only", action="store_true", help="print just the number of itemsets")
     group.add_argument("--sort", choices=["count"], help="write in a fixed order, commonest first")
+    group.add_argument(
+        "--negative-border",
+        metavar="FILE",
+        help="also write the infrequent itemsets whose subsets are all frequent",
+    )
     add_reader_options(parser)
     add_resource_options(parser)
 
@@ -51,7 +56,7 @@ def add_mining_options(parser: argparse.ArgumentParser) -> Any:
         "--algorithm",
         default="auto",
         metavar="NAME",
-        help="auto (the default), dci, cba, apriori or fpgrowth",
+        help="auto (the default), dci, armor, cba, apriori or fpgrowth",
     )
     group.add_argument("--plan", metavar="rows|search", help="force what DCI splits among ranks to intersect")
     group.add_argument("--switch-level", **number, help="force the level at which DCI starts to intersect")
@@ -100,4 +105,5 @@ def _methods(stats: dict[str, Any]) -> str:
     for method, levels in itertools.groupby(stats["levels"][1:], key=lambda level: level["method"]):
         first, *rest = (level["length"] for level in levels)
         steps.append(f"{method} for " + (f"lengths {first}-{rest[-1]}" if rest else f"length {first}"))
-    return f"{stats['algorithm']}: {', '.join(steps) or 'single items only'}"
+    remarks = [stats[remark] for remark in ("choice", "further_passes") if remark in stats]
+    return "\n".join([f"{stats['algorithm']}: {', '.join(steps) or 'single items only'}", *remarks])

@@ -39,6 +39,9 @@ def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator
         _check_outputs(arguments.output, arguments.stats, inputs)
         if concentrator := getattr(arguments, "concentrator", None):
             _require_own_file("--concentrator", concentrator, arguments.output, arguments.stats)
+        if border := getattr(arguments, "negative_border", None):
+            _require_own_file("--negative-border", border, arguments.output, arguments.stats)
+            refuse_overwriting_input(border, *inputs)
     job = Job.start(team, arguments.threads, arguments.memory)
     _load_libraries(inputs)
     job.journal.record_start_up(arguments.started)

@@ -32,6 +32,10 @@ def empty_tiles(starts: Array, n_live_items: int, n_rows: int) -> Tiles:
     return Tiles(words, starts, (n_live_items + 1) * TILE_WORDS)
 
 
+def one_tile(live_items: Array, n_items: int) -> Tiles:
+    return empty_tiles(vector_starts(live_items, n_items), len(live_items), TILE_ROWS)
+
+
 def prefix_cache(candidates: Candidates) -> Array:
     return aligned_words((height_of(candidates) + 1) * TILE_WORDS)
 

@@ -10,6 +10,7 @@ from parallel_mining.kernels.arrays import Array, Rows, Tree
 from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates, build_tree, index_level, join_siblings
 from parallel_mining.kernels.hashing import empty_slots
 from parallel_mining.kernels.segments import Segment
+from parallel_mining.kernels.tracking import least_of_subsets, sort_distinct
 
 
 def candidates_of(itemsets: Rows) -> Candidates:
@@ -19,6 +20,14 @@ def candidates_of(itemsets: Rows) -> Candidates:
     n_nodes = build_tree(itemsets, Candidates(Tree(*columns[:2]), *columns[2:]), path)
     depths, items, ends, targets = (column[:n_nodes].copy() for column in columns)
     return Candidates(Tree(depths, items), ends, targets)
+
+
+def arranged(itemsets: Rows) -> tuple[Candidates, Array]:
+    """The tree of non-empty itemsets in any order, repeated or not, and where each one's weight comes back."""
+    distinct = Rows(np.empty_like(itemsets.offsets), np.empty_like(itemsets.items))
+    places = np.empty(itemsets.n_rows, np.int64)
+    n_distinct = sort_distinct(itemsets, np.arange(itemsets.n_rows), places, distinct)
+    return candidates_of(distinct.between(0, n_distinct)), places
 
 
 def rows_of(itemsets: Array) -> Rows:
@@ -79,6 +88,13 @@ class Level:
             if not (n_joined := join_siblings(self.itemsets, *self._index, place, joined)):
                 return
             yield joined[:n_joined]
+
+    def least_of_subsets(self, itemsets: Array) -> Array:
+        """For itemsets one longer, the least count of their subsets, or `ABSENT` if one of these is not here."""
+        least = np.empty(len(itemsets), np.int64)
+        if len(itemsets):
+            least_of_subsets(self.itemsets, self._index[0], self.counts, itemsets, least)
+        return least
 
     @cached_property
     def _index(self) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.counting.bit_vectors import VECTOR_BYTES, empty_tiles, prefix_cache, vector_starts
+from parallel_mining.counting.bit_vectors import VECTOR_BYTES, one_tile, prefix_cache
 from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
 from parallel_mining.kernels.arrays import Array, Rows, aligned_words
@@ -37,6 +37,11 @@ def partners_in(level: Level, n_items: int) -> Rows:
 
 def bytes_of_slab(n_partners: int) -> int:
     return max(TILES_OF_EACH_CLASS * n_partners * VECTOR_BYTES, LEAST_SLAB_BYTES)
+
+
+def tile_scratch(live_items: Array, n_items: int) -> TileScratch:
+    masks, busy_words = aligned_words(TILE_WORDS), np.empty(TILE_WORDS + 1, np.int32)
+    return TileScratch(one_tile(live_items, n_items), masks, busy_words, np.empty(n_items, np.int32))
 
 
 class ClassCounter:
@@ -70,12 +75,7 @@ class _Filler:
     def __init__(self, partners: Rows, slabs: Spool[ClassTiles]) -> None:
         self._partners, self._slabs = partners, slabs
         live_items = np.union1d(np.flatnonzero(partners.lengths), partners.items)
-        self._scratch = TileScratch(
-            empty_tiles(vector_starts(live_items, partners.n_rows), len(live_items), TILE_ROWS),
-            aligned_words(TILE_WORDS),
-            np.empty(TILE_WORDS + 1, np.int32),
-            np.empty(partners.n_rows, np.int32),
-        )
+        self._scratch = tile_scratch(live_items, partners.n_rows)
         self.n_rows = 0
         self._open_slab()
 

@@ -33,6 +33,18 @@ def pruned(rows: Rows, new_ids: Array, shortest: int) -> tuple[Rows, int]:
     return kept, n_pairs
 
 
+def prefix_table(candidates: Candidates, n_items: int) -> PrefixTable:
+    # Most probes are for pairs that begin nothing, and a sparser table ends those sooner.
+    slots = empty_slots(2 * int(np.count_nonzero(candidates.tree.depths == 1)))
+    table = PrefixTable(nodes_of_first_items(candidates, n_items), slots)
+    fill_prefix_table(candidates, table)
+    return table
+
+
+def row_scratch(n_items: int, height: int) -> RowScratch:
+    return RowScratch(np.zeros(n_items, np.int32), np.empty(height, np.int32))
+
+
 class DirectCounter:
     """Rows beyond its share of the budget go to scratch space, as in the paper."""
 
@@ -52,34 +64,27 @@ class DirectCounter:
                 self.n_pairs += n_pairs
 
     def count(self, candidates: Candidates) -> Array:
-        table, height = self._prefix_table(candidates), height_of(candidates)
+        table, height = prefix_table(candidates, self.n_items), height_of(candidates)
 
         def add(rows: Rows, weights: Array) -> None:
-            count_directly(rows, candidates, table, self._scratch(height), weights)
+            count_directly(rows, candidates, table, row_scratch(self.n_items, height), weights)
 
         return accumulate(self._job, self.blocks, add, n_counted(candidates))
 
-    def prune(self, frequent: Level) -> None:
-        """Keep only what can be part of a frequent itemset one longer: DCI's global and local pruning."""
+    def prune(self, frequent: Level, locally: bool = True) -> None:
+        """Keep only what can be part of a frequent itemset one longer: DCI's global pruning, and its local one."""
         live, length = frequent.live_items(self.n_items), frequent.length
         new_ids = np.full(self.n_items + 1, DROPPED, np.int32)
         new_ids[live] = live
+        if not locally:
+            self.fill(self.blocks.drain(), lambda rows: pruned(rows, new_ids, length + 1))
+            return
         tree = candidates_of(rows_of(frequent.itemsets))
-        table = self._prefix_table(tree)
+        table = prefix_table(tree, self.n_items)
 
         def prune_block(rows: Rows) -> tuple[Rows, int]:
             rows, _ = pruned(rows, new_ids, length + 1)
-            mask_rare_entries(rows, tree, table, self._scratch(length), length)
+            mask_rare_entries(rows, tree, table, row_scratch(self.n_items, length), length)
             return pruned(rows, new_ids, length + 1)
 
         self.fill(self.blocks.drain(), prune_block)
-
-    def _prefix_table(self, candidates: Candidates) -> PrefixTable:
-        # Most probes are for pairs that begin nothing, and a sparser table ends those sooner.
-        slots = empty_slots(2 * int(np.count_nonzero(candidates.tree.depths == 1)))
-        table = PrefixTable(nodes_of_first_items(candidates, self.n_items), slots)
-        fill_prefix_table(candidates, table)
-        return table
-
-    def _scratch(self, height: int) -> RowScratch:
-        return RowScratch(np.zeros(self.n_items, np.int32), np.empty(height, np.int32))

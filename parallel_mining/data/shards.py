@@ -17,7 +17,7 @@ from parallel_mining.cluster.team import Team
 from parallel_mining.data import hdf5
 from parallel_mining.data.basket_ids import BasketIds
 from parallel_mining.data.readers.sources import shard_files
-from parallel_mining.data.store import FORMAT, ROWS_PER_MARK, VERSION, Store
+from parallel_mining.data.store import FORMAT, ROWS_PER_MARK, VERSION, Span, Store
 from parallel_mining.data.store_extras import IDS
 from parallel_mining.data.transactions import BLOCK_ENTRIES, Transactions
 from parallel_mining.data.whole_file import whole_file
@@ -80,6 +80,11 @@ class Shards(Transactions):
         raise InputError(f"the basket ids of {self.name} are in shard 0; copy that to {socket.gethostname()}")
 
     def partition(self, job: Job) -> Iterator[Rows]:
+        for span in self.spans(job):
+            yield from span.blocks(job)
+
+    def spans(self, job: Job) -> list[Span]:
+        """Collective."""
         views, speeds = self._survey(job.team), job.speeds(self.catalogue.n_entries)
         viewers = defaultdict(list)
         for rank, view in enumerate(views):
@@ -91,17 +96,20 @@ class Shards(Transactions):
         alike = defaultdict(list)
         for seen in views[job.team.rank]:
             alike[tuple(viewers[seen.number])].append(seen)
+        spans, sizes = [], {seen.number: seen.n_entries + 1 for view in views for seen in view}
         for ranks, sightings in alike.items():
-            # One place more than it has entries, so that a shard of empty baskets has a reader too.
             n_places = sum(seen.n_entries + 1 for seen in sightings)
             share, first = speeds.share_of(n_places, job.team.rank, ranks), 0
             for seen in sightings:
                 start, stop = max(share.start - first, 0), min(share.stop - first, seen.n_entries + 1)
                 if start < stop:
-                    with Shard(seen.path).open(job) as reader:
-                        end = seen.n_rows if stop > seen.n_entries else reader.row_at(stop)
-                        yield from reader.blocks(reader.row_at(start), end)
+                    origin = sum(size for number, size in sizes.items() if number < seen.number)
+                    shard = Shard(seen.path)
+                    # The shards' catalogues are alike, so one copy serves.
+                    shard.catalogue = self.catalogue
+                    spans.append(Span(shard, range(start, stop), origin))
                 first += seen.n_entries + 1
+        return spans
 
     def _survey(self, team: Team) -> list[list[_Sighting]]:
         """What each rank sees, in order. Together that is every shard of one set. Collective."""

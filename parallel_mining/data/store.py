@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import h5py
 import numpy as np
@@ -57,12 +57,11 @@ class Store(Transactions):
         return len(file["row_lengths"]), len(file["items"])
 
     def partition(self, job: Job) -> Iterator[Rows]:
-        with self.open(job) as reader:
-            entries = job.speeds(self.catalogue.n_entries).share_of(self.catalogue.n_entries, job.team.rank)
-            is_last = job.team.rank == job.team.size - 1
-            yield from reader.blocks(
-                reader.row_at(entries.start), len(self) if is_last else reader.row_at(entries.stop)
-            )
+        return self.spans(job)[0].blocks(job)
+
+    def spans(self, job: Job) -> list["Span"]:
+        n_entries = self.catalogue.n_entries
+        return [Span(self, job.speeds(n_entries).share_of(n_entries + 1, job.team.rank))]
 
     @contextmanager
     def open(self, job: Job) -> Iterator["RowReader"]:
@@ -70,6 +69,29 @@ class Store(Transactions):
             if hdf5.text_attribute(file, "fingerprint") != self.catalogue.fingerprint:
                 raise InputError(f"{self.name} has changed since it was opened")
             yield RowReader(self, file, job)
+
+
+class Span(NamedTuple):
+    """A rank's part of one file, whose first place is `origin` among those of all files.
+
+    A file has a place for each entry and one more, so that empty baskets at its end have a reader too.
+    """
+
+    store: Store
+    places: range
+    origin: int = 0
+
+    def blocks(self, job: Job) -> Iterator[Rows]:
+        with self.store.open(job) as reader:
+            yield from reader.blocks(reader.row_at(self.places.start), reader.row_at(self.places.stop))
+
+    def pieces(self, job: Job, pieces: Iterable[range]) -> Iterator[Rows]:
+        """What falls to this span of some ranges of all files' places: from mark to mark, found without reading."""
+        with self.store.open(job) as reader:
+            for piece in pieces:
+                start = max(piece.start - self.origin, self.places.start)
+                stop = min(piece.stop - self.origin, self.places.stop)
+                yield from reader.blocks(reader.marked_row(start), reader.marked_row(stop))
 
 
 class RowReader:
@@ -81,11 +103,17 @@ class RowReader:
         self._marks = hdf5.read_column(file, "row_marks")
 
     def row_at(self, entry: int) -> int:
-        """The first row that starts at or after an entry."""
+        """The first row that starts at or after an entry, or the end."""
+        if entry > len(self._items):
+            return len(self._lengths)
         mark = max(int(np.searchsorted(self._marks, entry)) - 1, 0)
         lengths = self._lengths[mark * ROWS_PER_MARK : (mark + 1) * ROWS_PER_MARK]
         starts = self._marks[mark] + lengths.cumsum(dtype=np.int64) - lengths
         return mark * ROWS_PER_MARK + int(np.searchsorted(starts, entry))
+
+    def marked_row(self, entry: int) -> int:
+        """The first marked row that starts at or after an entry, or the end."""
+        return min(int(np.searchsorted(self._marks, entry)) * ROWS_PER_MARK, len(self._lengths))
 
     def blocks(self, start: int, stop: int) -> Iterator[Rows]:
         for first in range(start, stop, BLOCK_ENTRIES):

@@ -1,5 +1,6 @@
 """The array types of kernel signatures, and the shapes that several kernels share."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -36,6 +37,12 @@ class Rows(NamedTuple):
         np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
         return cls(offsets, np.ascontiguousarray(items, np.int32))
 
+    @classmethod
+    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
+        parts = [NO_ROWS, *parts]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls.from_lengths(lengths, np.concatenate([part.items for part in parts]))
+
     @property
     def n_rows(self) -> int:
         return len(self.offsets) - 1
@@ -54,6 +61,9 @@ class Rows(NamedTuple):
             return Rows.from_lengths(self.lengths[is_row_kept], self.items)
         n_before = np.concatenate(([0], is_kept.cumsum()))[self.offsets]
         return Rows.from_lengths(np.diff(n_before)[is_row_kept], self.items[is_kept])
+
+
+NO_ROWS = Rows(np.zeros(1, np.int64), np.empty(0, np.int32))
 
 
 class Texts(NamedTuple):

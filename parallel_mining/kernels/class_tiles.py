@@ -71,27 +71,37 @@ def mark_live_columns(scratch: TileScratch, owner: int, partners: Int32s) -> int
 
 
 @inline
+def first_free_column(column: int, mask: int) -> int:
+    """A word's masked columns stay in one word, for a simple loop."""
+    return max(column, (column + popcount(mask) - 1) & -WORD_BITS)
+
+
+@inline
+def squeeze_word(
+    scratch: TileScratch, word: int, n_partners: int, words: Int64s, target: int, column: int
+) -> int:
+    """Put a word's masked columns in the class's tile at `target`. Returns the column after them."""
+    (tile, _, _), masks, _, partner_starts = scratch
+    mask, first, offset = masks[word], target + (column >> 6), column & (WORD_BITS - 1)
+    for slot in range(n_partners):
+        words[first + slot * TILE_WORDS] |= extract_bits(tile[partner_starts[slot] + word], mask) << offset
+    return column + popcount(mask)
+
+
+@inline
 def append_columns(
     scratch: TileScratch, n_busy: int, owner: int, n_partners: int, into: ClassTiles, filling: Filling
 ) -> None:
-    """Append the masked columns to the class's tiles. A word's columns stay in one word, for a simple loop."""
-    (tile, _, _), masks, busy_words, partner_starts = scratch
+    """Append the masked columns to the class's tiles."""
     target, column = filling.open_tiles[owner], filling.n_columns[owner]
-    for word in busy_words[:n_busy]:
-        mask = masks[word]
-        last = column + popcount(mask) - 1
-        column = max(column, last & -WORD_BITS)
-        if last >= TILE_ROWS:
+    for word in scratch.busy_words[:n_busy]:
+        column = first_free_column(column, scratch.masks[word])
+        if column >= TILE_ROWS:
             target, column = filling.n_taken[0], 0
             into.owners[filling.n_taken[1]] = owner
             filling.n_taken[0] += n_partners * TILE_WORDS
             filling.n_taken[1] += 1
-        first, offset = target + (column >> 6), column & (WORD_BITS - 1)
-        for slot in range(n_partners):
-            into.words[first + slot * TILE_WORDS] |= (
-                extract_bits(tile[partner_starts[slot] + word], mask) << offset
-            )
-        column += popcount(mask)
+        column = squeeze_word(scratch, word, n_partners, into.words, target, column)
     filling.open_tiles[owner], filling.n_columns[owner] = target, column
 
 
@@ -114,6 +124,23 @@ def split_into_classes(
     return min(row, n_rows)
 
 
+@inline
+def count_in_class(
+    tile: Int64s,
+    partners: Int32s,
+    candidates: Candidates,
+    node: int,
+    starts: Int32s,
+    prefixes: Int64s,
+    weights: Int64s,
+) -> None:
+    """Count the subtree of a class's first item, which every column of the tile holds."""
+    prefixes[TILE_WORDS : 2 * TILE_WORDS] = -1
+    for slot in range(len(partners)):
+        starts[partners[slot]] = slot * TILE_WORDS
+    count_in_tile(tile, starts, candidates, node + 1, candidates.ends[node], prefixes, weights)
+
+
 @kernel
 def count_in_classes(
     tiles: ClassTiles,
@@ -125,7 +152,6 @@ def count_in_classes(
     weights: Int64s,
 ) -> None:
     """Add to the weights of candidates of three or more items, all of whose pairs are partners."""
-    prefixes[TILE_WORDS : 2 * TILE_WORDS] = -1
     first = 0
     for owner in tiles.owners:
         own_partners, node = (
@@ -133,9 +159,5 @@ def count_in_classes(
             node_of_item[owner],
         )
         if node != NO_NODE:
-            for slot in range(len(own_partners)):
-                starts[own_partners[slot]] = slot * TILE_WORDS
-            count_in_tile(
-                tiles.words[first:], starts, candidates, node + 1, candidates.ends[node], prefixes, weights
-            )
+            count_in_class(tiles.words[first:], own_partners, candidates, node, starts, prefixes, weights)
         first += len(own_partners) * TILE_WORDS

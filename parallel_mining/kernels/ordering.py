@@ -17,6 +17,8 @@ def merge_sort(things: Any, precedes: Callable[[Any, int, int], bool], order: In
     while size < len(order):
         for start in range(0, len(order) - size, 2 * size):
             middle, stop = start + size, min(start + 2 * size, len(order))
+            if not precedes(things, order[middle], order[middle - 1]):
+                continue
             for position in range(start, middle):
                 spare[position] = order[position]
             left, right = start, middle

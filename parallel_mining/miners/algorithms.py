@@ -1,15 +1,63 @@
-"""The itemset miners by name."""
+"""The itemset miners by name, and the choice among them."""
 
 import importlib
 
+from parallel_mining.cluster.resources import format_size
+from parallel_mining.counting.direct import ROWS_SHARE
+from parallel_mining.miners import armor
+from parallel_mining.miners.dci_plan import itemsets_if_independent
+from parallel_mining.miners.levelwise import LevelTooLargeError
 from parallel_mining.miners.problem import Problem
+from parallel_mining.miners.search import MOST_CELLS, SHARED_ROWS_SHARE, bytes_to_search, fits_search
+from parallel_mining.miners.two_pass import bytes_of_candidate
 
 # Each is a module here with a collective `mine(problem)`, imported only when it is used.
-ALGORITHMS = ("dci", "cba", "apriori", "fpgrowth")
+ALGORITHMS = ("dci", "armor", "cba", "apriori", "fpgrowth")
 
 
 def solve(problem: Problem, algorithm: str) -> str:
     """Mine with the named algorithm, or choose one for "auto". Returns the one that ran."""
-    name = "dci" if algorithm == "auto" else algorithm
-    importlib.import_module(f"{__package__}.{name}").mine(problem)
-    return name
+    if algorithm == "auto":
+        algorithm, reason = _choose(problem)
+        problem.details["choice"] = f"Chose {algorithm}: {reason}"
+    try:
+        importlib.import_module(f"{__package__}.{algorithm}").mine(problem)
+    except LevelTooLargeError as error:
+        n_rows, n_entries = _most_rows_and_entries(problem)
+        if fits_search(n_rows, n_entries, problem.job.memory):
+            raise LevelTooLargeError(
+                f"{error}; the default algorithm and plan need no more memory"
+            ) from error
+        if n_rows + n_entries >= MOST_CELLS:
+            raise
+        # The search holds the rows but no level, so its need is known beforehand.
+        enough = format_size(bytes_to_search(n_rows, n_entries) / SHARED_ROWS_SHARE)
+        raise LevelTooLargeError(
+            f"{error}; --memory {enough} holds the baskets, and is enough for dci"
+        ) from error
+    return algorithm
+
+
+def _choose(problem: Problem) -> tuple[str, str]:
+    """An algorithm and the reason for it, from the catalogue alone. The same on every rank."""
+    job, settings, n_bytes = problem.job, problem.settings, armor.bytes_of_rows(problem)
+    if settings.negative_border is not None:
+        return "armor", "it keeps the negative border"
+    if settings.plan or settings.switch_level:
+        return "dci", "--plan and --switch-level are its options"
+    size = f"the baskets take up to {format_size(n_bytes)} a rank"
+    node_memory = job.memory * min(job.team.gather(len(job.team.node_ranks)))
+    if n_bytes <= job.memory * ROWS_SHARE or fits_search(*_most_rows_and_entries(problem), node_memory):
+        return "dci", f"{size}, and fit in memory"
+    size += f", too much for --memory {format_size(job.memory)}"
+    n_expected = itemsets_if_independent(
+        problem.counts, len(problem.transactions), problem.question.min_count
+    )
+    if armor.room_beside_pairs(problem) < n_expected * bytes_of_candidate(3, 1):
+        return "dci", f"{size}, and so would ARMOR's candidates, so they wait in scratch space"
+    return "armor", f"{size}, so they are streamed"
+
+
+def _most_rows_and_entries(problem: Problem) -> tuple[int, int]:
+    n_entries = int(problem.counts.sum())
+    return min(len(problem.transactions), n_entries // 2), n_entries

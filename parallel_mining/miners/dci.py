@@ -8,8 +8,9 @@ from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.class_vectors import ClassCounter, partners_in
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.direct import DirectCounter, pruned
+from parallel_mining.counting.tallies import StreamCounter, Tallies
 from parallel_mining.kernels.arrays import Array
-from parallel_mining.miners.dci_plan import Extent, Method, Planner, Work
+from parallel_mining.miners.dci_plan import ON_ROWS, Extent, Method, Planner, Work
 from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.miners.search import search_classes
@@ -49,9 +50,9 @@ class Dci:
         with self._job.journal.phase("planning"):
             work, candidates = self._survey(frequent)
         method = self._planner.choose(self._extent, work)
-        if method is Method.DIRECT and work.length > 2 and work.n_candidates:
+        if method in ON_ROWS and work.length > 2 and work.n_candidates:
             with self._job.journal.phase("pruning"):
-                self._rows.prune(frequent)
+                self._rows.prune(frequent, locally=method is Method.DIRECT)
                 self._extent = Extent.of(self._job, self._rows)
             method = self._planner.choose(self._extent, work)
         if method is not Method.SEARCH:
@@ -90,10 +91,12 @@ class Dci:
         return work, itertools.chain(first_batch, candidates)
 
     def _count_level(self, frequent: Level, method: Method, work: Work, candidates: Iterable[Array]) -> Level:
-        if self._planner.commit(self._extent, work, method):
+        if self._planner.commit(self._extent, work, method) or method in ON_ROWS:
             self._counter = self._rows  # frees the old vectors before the new ones are built
-            self._counter = self._vectors(frequent, method, work)
-        if method is Method.DIRECT and work.length == 2:
+            self._counter = self._counter_for(frequent, method, work)
+        if work.length == 2 and isinstance(self._counter, StreamCounter):
+            level = self._levels.count_bands(len(self._counts), self._counter.count_band)
+        elif work.length == 2 and method is Method.DIRECT:
             level = self._levels.count_pairs(self._rows)
         else:
             level = self._levels.count(self._counter, candidates, work.length)
@@ -101,8 +104,13 @@ class Dci:
         report(self._problem, level, method.value, self._levels.n_candidates, n_rows)
         return level
 
-    def _vectors(self, frequent: Level, method: Method, work: Work) -> Counter:
+    def _counter_for(self, frequent: Level, method: Method, work: Work) -> Counter:
         blocks, n_items, allowance = self._rows.blocks, len(self._counts), self._planner.bits_allowance
+        if method is Method.DIRECT:
+            return self._rows
+        if method is Method.STREAM:
+            counts = self._counts * (self._rows.n_entries / self._counts.sum())
+            return StreamCounter(Tallies(self._job, self._rows.n_rows, counts), blocks)
         if method is Method.BITS:
             return BitCounter(self._job, blocks, frequent.live_items(n_items), n_items, allowance)
         assert work.partners

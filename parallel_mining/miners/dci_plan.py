@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.counting.bit_vectors import GROUP_BYTES, VECTOR_BYTES, bytes_of_tiles
-from parallel_mining.counting.class_vectors import LEAST_SLAB_BYTES, bytes_of_slab
+from parallel_mining.counting import costs
+from parallel_mining.counting.bit_vectors import VECTOR_BYTES, bytes_of_tiles
+from parallel_mining.counting.class_vectors import bytes_of_slab
 from parallel_mining.counting.direct import DirectCounter
+from parallel_mining.counting.tallies import VECTORS_BYTES
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.projecting import cost_of_bits, cost_of_lists
-from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
+from parallel_mining.kernels.tiles import TILE_ROWS
 from parallel_mining.miners.problem import Problem
 from parallel_mining.miners.search import fits_search
 
@@ -26,25 +28,23 @@ BITS_SHARE = 1 / 4
 COST_OF_LEVEL = 300_000
 COST_OF_JOIN = 15.0
 COST_OF_TRIANGLE_CELL = 0.7
-COST_OF_CACHED_INCREMENT = 0.6
-COST_OF_DISTANT_INCREMENT = 3.0
-COST_OF_PREFIX_PROBE = 8.0
-COST_OF_CANDIDATE_TEST = 2.0
-COST_OF_TILE_CANDIDATE = 5.0
 COST_OF_NEW_BYTE = 0.15
-COST_OF_SET_BIT = 1.0
-COST_OF_SQUEEZED_WORD = 0.3
+COST_OF_SCRATCH_BYTE = 0.3
 COST_OF_PACKED_ENTRY = 3.0
-CACHED_PAIRS = 1 << 20
 # A level of three or more items is seldom the last, so what it builds serves about this much counting.
 LEVELS_EXPECTED = 2
 
 
 class Method(Enum):
     DIRECT = "direct"
+    STREAM = "streamed bit vectors"
     BITS = "bit vectors"
     CLASS_BITS = "class bit vectors"
     SEARCH = "search"
+
+
+# These keep nothing but the rows, so any method can follow them.
+ON_ROWS = (Method.DIRECT, Method.STREAM)
 
 
 class Extent(NamedTuple):
@@ -80,11 +80,10 @@ class Work(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """A method's costs, shared among all threads, and what it holds on the fullest rank."""
+    """A method's costs, shared among all threads, and the memory that it needs."""
 
     building: float
     counting: float
-    n_bytes: float = 0
     # What must be in memory even if the rest goes to scratch space.
     least_bytes: int = 0
 
@@ -144,44 +143,66 @@ class Planner:
             return True
         if self._plan == "search":
             return False
-        if self._switch_level:
-            return estimate.least_bytes <= max(
-                self.bits_allowance, self._threads * LEAST_SLAB_BYTES, GROUP_BYTES
-            )
-        return max(estimate.n_bytes, estimate.least_bytes) <= self.bits_allowance
+        if method is Method.STREAM:
+            return not self._switch_level
+        return estimate.least_bytes <= self.bits_allowance + VECTORS_BYTES
 
     def _estimates(self, extent: Extent, work: Work) -> dict[Method, Estimate]:
         """The methods that can follow the present one."""
         estimates = {self._method: Estimate(0, self._cost_of_candidate * work.n_candidates)}
-        if self._method is Method.DIRECT:
-            estimates = {Method.DIRECT: _directly(extent, work), Method.BITS: self._with_bits(extent, work)}
+        if self._method in ON_ROWS:
+            estimates = {
+                Method.DIRECT: _directly(extent, work),
+                Method.STREAM: self._streamed(extent, work),
+                Method.BITS: self._with_bits(extent, work),
+            }
         if self._method is not Method.CLASS_BITS and work.partners is not None:
             estimates[Method.CLASS_BITS] = self._with_class_bits(extent, work, work.partners)
         return estimates
 
+    def _streamed(self, extent: Extent, work: Work) -> Estimate:
+        """Vectors are built anew for each level, from rows that are pruned first."""
+        plain = self._cost_of_tiles(extent, work)
+        if work.length == 2:
+            return Estimate(
+                0, plain.building + costs.COST_OF_TILE_PAIR * self._n_tiles(extent) * work.n_joins
+            )
+        ways = [plain] + ([self._cost_of_classes(extent, work, work.partners)] if work.partners else [])
+        return Estimate(0, COST_OF_PACKED_ENTRY * extent.n_entries + min(map(sum, ways)))
+
     def _with_bits(self, extent: Extent, work: Work) -> Estimate:
-        n_tiles = max(extent.n_rows / TILE_ROWS, self._job.team.size)
-        return Estimate(
-            COST_OF_SET_BIT * extent.n_entries
-            + COST_OF_NEW_BYTE * bytes_of_tiles(work.n_live_items, extent.n_rows),
-            COST_OF_TILE_CANDIDATE * n_tiles * work.n_candidates,
-            bytes_of_tiles(work.n_live_items, extent.most_rows),
-            self._threads * bytes_of_tiles(work.n_live_items, 1),
-        )
+        n_bytes, tile_bytes = (bytes_of_tiles(work.n_live_items, n_rows) for n_rows in (extent.n_rows, 1))
+        return self._kept(extent, self._cost_of_tiles(extent, work), n_bytes, tile_bytes)
 
     def _with_class_bits(self, extent: Extent, work: Work, partners: Rows) -> Estimate:
-        n_partners, n_tiles = partners.lengths, extent.n_rows / TILE_ROWS
-        n_vectors = (n_partners * (self._counts / TILE_ROWS + self._workers)).sum()
-        n_busy_words = (n_partners * np.minimum(self._counts, n_tiles * TILE_WORDS)).sum()
-        building = COST_OF_SET_BIT * extent.n_entries + COST_OF_NEW_BYTE * VECTOR_BYTES * n_vectors
-        building += COST_OF_SQUEEZED_WORD * n_busy_words
-        building += COST_OF_TILE_CANDIDATE * n_tiles * (len(partners.items) + work.n_live_items)
-        return Estimate(
-            building,
-            COST_OF_TILE_CANDIDATE * work.n_candidates * n_vectors / max(len(partners.items), 1),
-            VECTOR_BYTES * n_vectors * extent.most_rows / max(extent.n_rows, 1),
-            self._threads * (bytes_of_slab(len(partners.items)) + bytes_of_tiles(work.n_live_items, 1)) // 2,
+        return self._kept(
+            extent,
+            self._cost_of_classes(extent, work, partners),
+            VECTOR_BYTES * costs.n_class_vectors(partners, self._counts, self._workers),
+            (bytes_of_slab(len(partners.items)) + bytes_of_tiles(work.n_live_items, 1)) // 2,
         )
+
+    def _kept(self, extent: Extent, cost: costs.Cost, n_bytes: float, bytes_of_thread: int) -> Estimate:
+        """Vectors that are kept take new memory. What does not fit is written once, and read at each level."""
+        room = self.bits_allowance * extent.n_rows / max(extent.most_rows, 1)
+        on_scratch = COST_OF_SCRATCH_BYTE * max(n_bytes - room, 0)
+        return Estimate(
+            cost.building + COST_OF_NEW_BYTE * n_bytes + on_scratch,
+            cost.counting + on_scratch,
+            self._threads * bytes_of_thread,
+        )
+
+    def _n_tiles(self, extent: Extent) -> float:
+        return max(extent.n_rows / TILE_ROWS, self._job.team.size)
+
+    def _cost_of_tiles(self, extent: Extent, work: Work) -> costs.Cost:
+        return costs.cost_of_tiles(
+            self._n_tiles(extent), extent.n_entries, work.n_live_items, work.n_candidates
+        )
+
+    def _cost_of_classes(self, extent: Extent, work: Work, partners: Rows) -> costs.Cost:
+        plain, n_tiles = self._cost_of_tiles(extent, work), self._n_tiles(extent)
+        return costs.cost_of_classes(plain, n_tiles, work.n_candidates, partners, self._counts, self._workers)
 
     def _cost(self, estimate: Estimate, work: Work) -> float:
         """Every rank generates all the candidates, but shares the rest with the others."""
@@ -204,9 +225,8 @@ class Planner:
 
 def _directly(extent: Extent, work: Work) -> Estimate:
     if work.length > 2:
-        return Estimate(0, COST_OF_PREFIX_PROBE * extent.n_pairs + COST_OF_CANDIDATE_TEST * work.n_tests)
-    increment = COST_OF_CACHED_INCREMENT if work.n_joins < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT
-    return Estimate(0, increment * extent.n_pairs)
+        return Estimate(0, costs.cost_of_direct(extent.n_pairs, work.n_tests))
+    return Estimate(0, costs.cost_of_triangle(extent.n_pairs, work.n_joins))
 
 
 def itemsets_if_independent(counts: Array, n_rows: int, min_count: int) -> int:

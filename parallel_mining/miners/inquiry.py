@@ -28,6 +28,7 @@ class Answer(NamedTuple):
     collector: Collector
     algorithm: str
     notes: list[LevelNote]
+    problem: Problem
 
 
 class StemCollector(Collector):
@@ -106,7 +107,7 @@ class Inquiry:
                 algorithm
             )
         notes = [note._replace(length=note.length + n_stems) for note in problem.notes]
-        return Answer(collector, algorithm, notes)
+        return Answer(collector, algorithm, notes, problem)
 
     def _wants_stem(self, problem: Problem, witnesses: Witnesses) -> bool:
         """Whether the included items alone are an itemset of the target."""

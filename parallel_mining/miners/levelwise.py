@@ -3,7 +3,7 @@
 Every rank derives the same candidates from the same sums, so counts travel and itemsets do not.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE, format_size
 from parallel_mining.counting.candidates import Level, candidates_of, rows_of
 from parallel_mining.counting.counter import Counter, RowSource
-from parallel_mining.counting.pairs import bands_of
+from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
+from parallel_mining.miners.border import Border
 from parallel_mining.miners.problem import LevelNote, Problem
 
 # Parts of the memory budget, and what is taken however small that is.
@@ -30,8 +31,9 @@ class LevelTooLargeError(LimitError):
 
 
 class LevelCounter:
-    def __init__(self, job: Job, min_count: int) -> None:
-        self._job, self._min_count = job, min_count
+    def __init__(self, job: Job, min_count: int, border: Border | None = None) -> None:
+        """The infrequent candidates go to `border`, if there is one."""
+        self._job, self._min_count, self._border = job, min_count, border
         self._batch_bytes = min(max(int(job.memory * BATCH_SHARE), LEAST_BATCH_BYTES), MOST_BATCH_BYTES)
         # Batches must be the same on every rank.
         self._threads = max(job.team.gather(job.threads))
@@ -42,15 +44,19 @@ class LevelCounter:
         return max(self._batch_bytes // (8 * length + 64 + 8 * self._threads), 1)
 
     def count_pairs(self, rows: RowSource) -> Level:
-        n_pairs = rows.n_items * (rows.n_items - 1) // 2
+        return self.count_bands(rows.n_items, lambda band: band.count(self._job, rows.blocks))
+
+    def count_bands(self, n_items: int, count_band: Callable[[Band], Array]) -> Level:
+        n_pairs = n_pairs_of(n_items)
 
         def batches() -> Iterator[Level]:
-            for band in bands_of(rows.n_items, self._batch_bytes // (4 * self._threads + 1)):
+            for band in bands_of(n_items, self._batch_bytes // (4 * self._threads + 1)):
                 self._job.journal.show(f"level 2: {n_pairs:,} pairs", self.n_candidates / n_pairs)
-                counts = self._job.team.sum(band.count(self._job, rows.blocks))
+                counts = self._job.team.sum(count_band(band))
                 self.n_candidates += len(band)
-                frequent = np.flatnonzero(counts >= self._min_count)
-                yield Level(band.pairs_at(frequent), counts[frequent].astype(np.int64))
+                if self._border:
+                    self._border.add_pairs(band, counts)
+                yield band.reaching(self._min_count, counts)
 
         return self._joined(batches(), length=2)
 
@@ -60,6 +66,8 @@ class LevelCounter:
                 self.n_candidates += len(itemsets)
                 self._job.journal.show(f"level {length}: {self.n_candidates:,} candidates")
                 counts = self._job.team.sum(counter.count(candidates_of(rows_of(itemsets))))
+                if self._border:
+                    self._border.add(itemsets, counts)
                 is_frequent = counts >= self._min_count
                 yield Level(itemsets[is_frequent], counts[is_frequent])
 

@@ -1,8 +1,9 @@
 """What every itemset miner is handed, and where it leaves what it finds."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from parallel_mining.data.transactions import Transactions
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.pruning import DROPPED
 from parallel_mining.kernels.segments import ANY_LENGTH
+from parallel_mining.miners.border import Border
 from parallel_mining.patterns.result import Collector
 
 
@@ -28,6 +30,7 @@ class Settings(NamedTuple):
     plan: str | None = None
     switch_level: int | None = None
     no_clusters: bool = False
+    negative_border: str | os.PathLike[str] | None = None
 
 
 class LevelNote(NamedTuple):
@@ -51,6 +54,15 @@ class Problem:
     settings: Settings
     collector: Collector
     notes: list[LevelNote] = field(default_factory=list)
+    # What the miner adds to the run's stats.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def border(self) -> Border | None:
+        """Where the infrequent candidates go, if they are wanted."""
+        if self.settings.negative_border is None:
+            return None
+        return Border(self.job, self.transactions.catalogue, self.question.min_count)
 
     @cached_property
     def new_ids(self) -> Array:

@@ -41,11 +41,14 @@ class Part(NamedTuple):
 NO_ROWS = Part(np.array([END], np.int32), 0, 0)
 
 
+def bytes_to_search(n_rows: int, n_entries: int) -> int:
+    return 4 * (n_rows + 2 * n_entries)
+
+
 def fits_search(n_rows: int, n_entries: int, node_memory: int) -> bool:
     """Whether a node has room for the packed rows and their index, and 32-bit positions can reach them."""
-    n_bytes = 4 * (n_rows + 2 * n_entries)
     return (
-        n_bytes <= max(node_memory * SHARED_ROWS_SHARE, LEAST_SHARED_BYTES)
+        bytes_to_search(n_rows, n_entries) <= max(node_memory * SHARED_ROWS_SHARE, LEAST_SHARED_BYTES)
         and n_rows + n_entries < MOST_CELLS
     )
 

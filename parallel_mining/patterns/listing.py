@@ -104,9 +104,7 @@ def part_of(batch: Batch, start: int, stop: int) -> Batch:
 
 def joined(batches: Sequence[Batch]) -> Batch:
     parts = [empty_batch(0, 0), *batches]
-    lengths = np.concatenate([part.rows.lengths for part in parts])
-    items = np.concatenate([part.rows.items for part in parts])
-    return Batch(Rows.from_lengths(lengths, items), np.concatenate([part.counts for part in parts]))
+    return Batch(Rows.joined(part.rows for part in parts), np.concatenate([part.counts for part in parts]))
 
 
 def _start(segment: Segment) -> _Underway:

@@ -26,11 +26,15 @@ def natural_naming(result: Result) -> Naming:
     is_used = np.zeros(len(result.labels), np.int32)
     for segment in result.segments:
         is_used[np.maximum(segment.tree.items, ~segment.tree.items)] = 1
-    order = np.flatnonzero(result.job.team.sum(is_used))
-    sort_labels(result.labels.texts, order, np.empty_like(order))
-    new_ids = np.zeros(len(result.labels), np.int32)
+    return naming_of(result.labels, np.flatnonzero(result.job.team.sum(is_used)))
+
+
+def naming_of(labels: Labels, used: Array) -> Naming:
+    order = used.copy()
+    sort_labels(labels.texts, order, np.empty_like(order))
+    new_ids = np.zeros(len(labels), np.int32)
     new_ids[order] = np.arange(len(order))
-    return Naming(result.labels.take(order), new_ids)
+    return Naming(labels.take(order), new_ids)
 
 
 def in_order(batch: Batch, most_itemsets: int | None = None) -> Batch:

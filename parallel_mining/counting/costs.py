@@ -1,0 +1,55 @@
+"""What each way of counting costs, in rough nanoseconds on one core. Only the ratios matter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
+
+COST_OF_CACHED_INCREMENT = 0.6
+COST_OF_DISTANT_INCREMENT = 3.0
+COST_OF_PREFIX_PROBE = 8.0
+COST_OF_CANDIDATE_TEST = 2.0
+COST_OF_TILE_CANDIDATE = 5.0
+COST_OF_TILE_PAIR = 3.0
+COST_OF_SET_BIT = 1.0
+COST_OF_SQUEEZED_WORD = 0.3
+CACHED_PAIRS = 1 << 20
+
+
+class Cost(NamedTuple):
+    """Building a counter's form of the rows, and counting on it once."""
+
+    building: float
+    counting: float
+
+
+def cost_of_triangle(n_row_pairs: float, n_cells: int) -> float:
+    return n_row_pairs * (COST_OF_CACHED_INCREMENT if n_cells < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT)
+
+
+def cost_of_direct(n_row_pairs: float, n_tests: float) -> float:
+    return COST_OF_PREFIX_PROBE * n_row_pairs + COST_OF_CANDIDATE_TEST * n_tests
+
+
+def cost_of_tiles(n_tiles: float, n_entries: float, n_live_items: int, n_candidates: int) -> Cost:
+    return Cost(
+        COST_OF_SET_BIT * n_entries + COST_OF_TILE_CANDIDATE * n_tiles * n_live_items,
+        COST_OF_TILE_CANDIDATE * n_tiles * n_candidates,
+    )
+
+
+def n_class_vectors(partners: Rows, counts: Array, n_fillers: int) -> float:
+    """At most this many: each filler leaves a tile of every class unfinished."""
+    return float((partners.lengths * (counts / TILE_ROWS + n_fillers)).sum())
+
+
+def cost_of_classes(
+    plain: Cost, n_tiles: float, n_candidates: int, partners: Rows, counts: Array, n_fillers: int
+) -> Cost:
+    """Class tiles are squeezed out of plain ones, whose cost is `plain`."""
+    n_busy_words = (partners.lengths * np.minimum(counts, n_tiles * TILE_WORDS)).sum()
+    squeezing = COST_OF_SQUEEZED_WORD * n_busy_words + COST_OF_TILE_CANDIDATE * n_tiles * len(partners.items)
+    tiles_of_class = n_class_vectors(partners, counts, n_fillers) / max(len(partners.items), 1)
+    return Cost(plain.building + squeezing, COST_OF_TILE_CANDIDATE * n_candidates * tiles_of_class)

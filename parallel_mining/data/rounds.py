@@ -1,0 +1,114 @@
+"""Dealing baskets to rounds, so that each round is a fair sample even if the baskets are sorted.
+
+The rows are cut into pieces. Of every run of as many pieces as there are rounds, each round gets one.
+"""
+
+import itertools
+import random
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+import numpy as np
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.spool import Spool
+from parallel_mining.cluster.team import Team
+from parallel_mining.data.baskets import Baskets
+from parallel_mining.data.transactions import BLOCK_ENTRIES, Transactions
+from parallel_mining.kernels.arrays import Rows
+
+if TYPE_CHECKING:
+    from parallel_mining.data.store import Span
+
+PIECES_OF_ROUND = 128
+# A store's chunk, which is read whole however little of it is wanted.
+LEAST_PIECE_ENTRIES = 1 << 14
+BLOCKS_AHEAD = 4
+
+
+@runtime_checkable
+class Stored(Protocol):
+    """Transactions in files, of which any part can be read."""
+
+    def spans(self, job: Job) -> list["Span"]:
+        """This rank's part of each file. Collective."""
+
+
+@dataclass(frozen=True)
+class Dealing:
+    """Which piece goes to which round: it depends on the data's size and on nothing of the ranks."""
+
+    n_entries: int
+    n_rounds: int
+
+    @property
+    def piece_entries(self) -> int:
+        wanted = self.n_entries // (self.n_rounds * PIECES_OF_ROUND)
+        return min(max(wanted, LEAST_PIECE_ENTRIES), BLOCK_ENTRIES)
+
+    def pieces(self, among: range, rounds: range) -> Iterator[int]:
+        """Those of these rounds. Each run is turned by chance, as a plain stride could match weekly data."""
+        for run in range(among.start // self.n_rounds, -(-among.stop // self.n_rounds)):
+            turn = int(random.Random(run).random() * self.n_rounds)
+            dealt = sorted(run * self.n_rounds + (number + turn) % self.n_rounds for number in rounds)
+            yield from (piece for piece in dealt if piece in among)
+
+
+class Rounds:
+    """Every rank's part of each round. Input that can only be read in order is dealt from a copy in scratch space."""
+
+    def __init__(self, transactions: Transactions, job: Job, n_rounds: int) -> None:
+        """Collective."""
+        self._transactions, self._job, self.n_rounds = transactions, job, n_rounds
+        self._dealing = Dealing(transactions.catalogue.n_entries, n_rounds)
+        self._copy: Spool[Rows] = Spool(0)
+        self._is_on_root = isinstance(transactions, Baskets)
+        self._spans = transactions.spans(job) if isinstance(transactions, Stored) else None
+        if n_rounds > 1 and self._spans is None:
+            for block in transactions.read(replace(job, team=Team()) if self._is_on_root else job):
+                for piece in _cut(block, self._dealing.piece_entries):
+                    self._copy.append(piece)
+
+    def read(self, rounds: range) -> Iterator[Rows]:
+        """This rank's rows of these rounds. Reading round 0 of the input starts a pass. Collective; exhaust it."""
+        if self.n_rounds == 1:
+            return self._transactions.read(self._job)
+        if self._spans is not None:
+            self._job.journal.passes += rounds.start == 0
+            return _ahead(block for span in self._spans for block in self._from_file(span, rounds))
+        blocks = _ahead(map(self._copy.__getitem__, self._dealing.pieces(range(len(self._copy)), rounds)))
+        return self._job.team.deal(blocks) if self._is_on_root else blocks
+
+    def _from_file(self, span: "Span", rounds: range) -> Iterator[Rows]:
+        size = self._dealing.piece_entries
+        among = range((span.origin + span.places.start) // size, (span.origin + span.places.stop) // size + 1)
+        pieces = self._dealing.pieces(among, rounds)
+        return span.pieces(self._job, _joined(range(piece * size, (piece + 1) * size) for piece in pieces))
+
+
+def _cut(block: Rows, n_entries: int) -> Iterator[Rows]:
+    cuts = np.searchsorted(block.offsets, np.arange(n_entries, len(block.items), n_entries)).tolist()
+    return itertools.starmap(block.between, itertools.pairwise([0, *cuts, block.n_rows]))
+
+
+def _joined(ranges: Iterable[range]) -> Iterator[range]:
+    """Neighbours as one range, which is quicker to read."""
+    joined = range(0)
+    for following in ranges:
+        if following.start != joined.stop:
+            yield joined
+            joined = range(following.start, following.start)
+        joined = range(joined.start, following.stop)
+    yield joined
+
+
+def _ahead(blocks: Iterator[Rows]) -> Iterator[Rows]:
+    """Read on a thread, while the caller counts: the system does not read ahead of scattered pieces."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = deque(reader.submit(next, blocks, None) for _ in range(BLOCKS_AHEAD))
+        while block := coming.popleft().result():
+            coming.append(reader.submit(next, blocks, None))
+            yield block

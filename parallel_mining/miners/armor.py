@@ -1,0 +1,163 @@
+"""ARMOR on baskets: two passes over data of any size, in memory that follows the result."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from parallel_mining.cluster.resources import MEGABYTE
+from parallel_mining.cluster.spool import Spool
+from parallel_mining.counting.candidates import Level, candidates_of
+from parallel_mining.counting.counter import Counter
+from parallel_mining.counting.direct import pruned
+from parallel_mining.counting.pairs import NO_PAIRS, Band, n_pairs_of
+from parallel_mining.counting.tallies import StartTally, Tallies, tally
+from parallel_mining.data.rounds import Rounds
+from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows
+from parallel_mining.kernels.candidates import Candidates
+from parallel_mining.kernels.pruning import DROPPED
+from parallel_mining.miners.levelwise import LevelCounter, can_grow, report, report_items
+from parallel_mining.miners.problem import Problem
+from parallel_mining.miners.two_pass import State, TwoPass
+
+# Parts of the memory budget, and what each takes besides from the allowance for the runtime.
+ROUND_SHARE, ROUND_BYTES = 1 / 5, 24 * MEGABYTE
+CANDIDATES_SHARE, CANDIDATES_BYTES = 1 / 3, 96 * MEGABYTE
+# A round with fewer rows of a just frequent itemset says little. Larger rounds than fit use scratch space.
+LEAST_COUNT_OF_ROUND = 40
+
+
+def mine(problem: Problem) -> None:
+    frequent = report_items(problem)
+    if not can_grow(frequent, problem):
+        return
+    with problem.job.journal.phase("dealing"):
+        weigher = BasketWeigher(problem)
+    is_complete = False
+    if (room := room_beside_pairs(problem)) >= 0:
+        frequent, is_complete = _in_two_passes(problem, weigher, frequent, room)
+    if not is_complete and can_grow(frequent, problem):
+        problem.details["further_passes"] = (
+            f"The candidates of {frequent.length + 1} items did not fit in --memory, "
+            "so from there on each length took passes of its own"
+        )
+        with problem.job.journal.phase("further passes"):
+            _level_by_level(problem, weigher, frequent)
+
+
+def room_beside_pairs(problem: Problem) -> int:
+    """The bytes left for longer candidates by the triangle: its totals, a mask, and a copy a thread. Collective."""
+    job = problem.job
+    bytes_of_pair = 5 + 4 * max(job.team.gather(job.threads))
+    return (
+        int(job.memory * CANDIDATES_SHARE)
+        + CANDIDATES_BYTES
+        - bytes_of_pair * n_pairs_of(len(problem.counts))
+    )
+
+
+def _in_two_passes(
+    problem: Problem, weigher: "BasketWeigher", frequent: Level, room: int
+) -> tuple[Level, bool]:
+    """Report the levels that two passes settle. Returns the last of them, and whether it ends the result."""
+    (min_count, _, longest), band = problem.question, Band.whole(len(problem.counts))
+    state = State(np.zeros(len(band), np.int32))
+    passes = TwoPass(problem.job, weigher, band, min_count, longest, room, problem.border is not None)
+    deque(passes.steps(state), maxlen=0)
+    problem.details |= {"rounds": weigher.n_rounds, "rounds_read_again": state.n_rounds_read_again}
+    if state.capped_length == 2:
+        return frequent, False
+    with problem.job.journal.phase("reporting"):
+        if problem.border:
+            problem.border.add_pairs(band, state.pair_counts)
+        frequent = band.reaching(min_count, state.pair_counts)
+        report(problem, frequent, "two passes", len(band), weigher.n_rows)
+        for level, n_candidates in zip(state.levels, state.most_tracked, strict=False):
+            if problem.border:
+                problem.border.add(level.itemsets, level.counts)
+            frequent = Level(*level.where(level.counts >= min_count)[:2])
+            report(problem, frequent, "two passes", n_candidates, weigher.n_rows)
+    return frequent, not state.capped_length
+
+
+def _level_by_level(problem: Problem, weigher: "BasketWeigher", frequent: Level) -> None:
+    levels = LevelCounter(problem.job, problem.question.min_count, problem.border)
+    while can_grow(frequent, problem):
+        if (length := frequent.length + 1) == 2:
+            frequent = levels.count_bands(len(problem.counts), weigher.count_band)
+        else:
+            frequent = levels.count(weigher, frequent.extensions(levels.batch_size(length)), length)
+        report(problem, frequent, "further passes", levels.n_candidates, weigher.n_rows)
+
+
+def bytes_of_rows(problem: Problem) -> int:
+    """At most this much of the rows, without their infrequent items, falls to a rank."""
+    n_bytes = 4 * int(problem.counts.sum()) + 8 * min(
+        len(problem.transactions), int(problem.counts.sum()) // 2
+    )
+    return n_bytes // problem.job.team.size
+
+
+class BasketWeigher:
+    """A `Weigher` on the Oracle's counter. It is also a `Counter` that reads all rounds for each batch."""
+
+    row_weight = 1
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._job, self.n_rows = problem, problem.job, len(problem.transactions)
+        self._allowance = int(problem.job.memory * ROUND_SHARE) + ROUND_BYTES
+        most_rounds = max(problem.question.min_count // LEAST_COUNT_OF_ROUND, 1)
+        self.n_rounds = min(bytes_of_rows(problem) // self._allowance + 1, most_rounds)
+        self._rounds = Rounds(problem.transactions, problem.job, self.n_rounds)
+
+    def weigh(self, rounds: range, band: Band, candidates: Candidates) -> tuple[int, Array, Array]:
+        new_ids, tallies = self._problem.new_ids, self._tallies(len(rounds))
+        if not len(band):
+            # Without pairs to count, little of most rows matters.
+            is_live = np.bincount(candidates.tree.items, minlength=len(self._problem.counts)) > 0
+            new_ids = np.where(is_live[new_ids], new_ids, DROPPED)
+        starts = [tallies.of_band(band), tallies.of_tree(candidates)]
+        n_rows, (pair_counts, counts) = self._tally(
+            rounds, starts, lambda rows: pruned(rows, new_ids, 2 if len(band) else 3)[0]
+        )
+        return n_rows, pair_counts, counts
+
+    def hold(self, number: int, band: Band) -> tuple[int, Array, Callable[[Candidates], Counter]]:
+        held: Spool[Rows] = Spool(self._allowance)
+
+        def prune_and_hold(rows: Rows) -> Rows:
+            rows, _ = pruned(rows, self._problem.new_ids, 2)
+            held.append(rows)
+            return rows
+
+        tallies = self._tallies(1)
+        n_rows, (pair_counts,) = self._tally(
+            range(number, number + 1), [tallies.of_band(band)], prune_and_hold
+        )
+        return n_rows, pair_counts, lambda triples: tallies.counter_for(held, triples)
+
+    def count(self, candidates: Candidates) -> Array:
+        return self.weigh(range(self.n_rounds), NO_PAIRS, candidates)[2]
+
+    def count_band(self, band: Band) -> Array:
+        return self.weigh(range(self.n_rounds), band, candidates_of(NO_ROWS))[1]
+
+    def _tallies(self, n_rounds: int) -> Tallies:
+        part = n_rounds / (self.n_rounds * self._job.team.size)
+        return Tallies(self._job, self.n_rows * part, self._problem.counts * part)
+
+    def _tally(
+        self, rounds: range, starts: list[StartTally], prepare: Callable[[Rows], Rows]
+    ) -> tuple[int, list[Array]]:
+        n_rows, journal = 0, self._job.journal
+        activity, rows_of_round = journal.activity, self.n_rows / (self.n_rounds * self._job.team.size)
+
+        def blocks() -> Iterator[Rows]:
+            nonlocal n_rows
+            for block in self._rounds.read(rounds):
+                n_rows += block.n_rows
+                journal.show(activity, min((rounds.start + n_rows / rows_of_round) / self.n_rounds, 1))
+                yield block
+
+        weights = tally(self._job, blocks(), starts, prepare)
+        return n_rows, weights
