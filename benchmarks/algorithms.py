@@ -29,7 +29,7 @@ APRIORI_COUNTS = {
     "BMS-WebView-1": 36,
     "OnlineRetail": 80,
 }
-# PyFIM's Apriori takes too long on the full million rows of the last two.
+# The last two have a tenth of the large cells' rows, to keep PyFIM's Apriori to seconds.
 APRIORI_QUEST = [("T10I4D2M", "0.1%"), ("T20I12D100K", "0.4%"), ("T40I8D100K", "1.15%")]
 
 
