@@ -41,6 +41,21 @@ def lane_sum(vector: Vector) -> int:
     raise NotImplementedError
 
 
+def byte_minimum(left: Vector, right: Vector) -> Vector:
+    """The lesser of each two unsigned bytes."""
+    raise NotImplementedError
+
+
+def byte_excess(left: Vector, right: Vector) -> Vector:
+    """Each unsigned byte of `left` less that of `right`, or 0 if that is greater."""
+    raise NotImplementedError
+
+
+def byte_product(left: Vector, right: Vector) -> Vector:
+    """The product of each two unsigned bytes, over 255 and rounded."""
+    raise NotImplementedError
+
+
 def popcount(bits: Any) -> Any:
     """The number of set bits of a word, or of each lane of a vector."""
     raise NotImplementedError

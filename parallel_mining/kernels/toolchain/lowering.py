@@ -21,6 +21,7 @@ SLOW_PEXT = ("bdver4", "znver1", "znver2")
 WORD = ir.IntType(intrinsics.WORD_BITS)
 WORDS = ir.VectorType(WORD, intrinsics.LANES)
 INT32 = ir.IntType(32)
+BYTES = ir.VectorType(ir.IntType(8), intrinsics.VECTOR_BITS // 8)
 
 INTRINSICS: dict[Callable[..., Any], Any] = {}
 
@@ -142,6 +143,27 @@ def lane_sum(_typing: Any, value: Any) -> Any:
     return value_intrinsic(
         word(vector), lambda builder, lanes: call(builder, "llvm.vector.reduce.add.v8i64", WORD, lanes)
     )
+
+
+def lower_bytewise(declaration: Callable[..., Any], combine: Callable[..., Any]) -> None:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        return builder.bitcast(combine(builder, *(builder.bitcast(value, BYTES) for value in vectors)), WORDS)
+
+    lowers(declaration)(lambda _typing, left, right: value_intrinsic(vector(vector, vector), emit))
+
+
+def multiply_bytes(builder: Any, left: Any, right: Any) -> Any:
+    wide = ir.VectorType(ir.IntType(16), BYTES.count)
+    product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
+    rounded = builder.udiv(builder.add(product, wide([127] * wide.count)), wide([255] * wide.count))
+    return builder.trunc(rounded, BYTES)
+
+
+lower_bytewise(intrinsics.byte_minimum, lambda builder, *both: call(builder, "llvm.umin.v64i8", BYTES, *both))
+lower_bytewise(
+    intrinsics.byte_excess, lambda builder, *both: call(builder, "llvm.usub.sat.v64i8", BYTES, *both)
+)
+lower_bytewise(intrinsics.byte_product, multiply_bytes)
 
 
 @lowers(intrinsics.popcount)
