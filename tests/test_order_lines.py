@@ -110,7 +110,8 @@ def test_an_id_of_several_columns(load):
     ],
 )
 def test_where(load, where, expected):
-    assert ids_of(load(CLEAN, where=where)) == ids_of(pm.load(FRAME, **COLUMNS, where=where)) == expected
+    assert ids_of(load(CLEAN, where=where)) == expected
+    assert ids_of(pm.load(pl.from_pandas(FRAME), **COLUMNS, where=where)) == expected
 
 
 def test_where_on_dates_and_decimal_commas(load):
@@ -130,6 +131,8 @@ def test_cells_of_several_items(load):
     assert baskets_of(load(content, split=",")) == [{"a", "b"}, {"b"}, {"a", "c"}]
     with pytest.raises(pm.InputError, match="--split"):
         load(content)
+    as_python = "Order No;Item\n1;['a', 'b']\n2;[]\n"
+    assert baskets_of(load(as_python, split="comma")) == [{"a", "b"}, set()]
     assert baskets_of(load(content, format="long"))[0] == {"a, b"}
 
 
@@ -160,6 +163,8 @@ def test_the_report_counts_what_was_skipped(load, caplog):
         (CLEAN, {"where": "Item>3"}, "cannot compare 'whole milk'"),
         (CLEAN, {"where": "Qty>01/02/2024"}, "a date such as"),
         (CLEAN, {"where": "Item~("}, "pattern"),
+        ("Order No,Item\n1,a\n,b\n2,a\n,c\n", {}, "merged cells"),
+        ('[{"Order No": 1, "Item": "a"}]', {}, "one JSON document"),
         ("", {}, "is empty"),
         ('{"Order No": 1, "Item": "a"}\n\n{"Order No": 1,\n', {}, "line 3: JSON Lines"),
         (b"PAR1\x15 and no more", {}, "damaged"),

@@ -123,6 +123,12 @@ def test_a_table_becomes_items_and_a_store_knows_their_columns(saved, tmp_path):
     assert baskets_of(pm.load(saved(PEOPLE), columns="pet,zip", where="Age<10")) == [{"Zip=120"}]
 
 
+def test_what_pandas_adds_to_a_table(saved):
+    frame = pd.DataFrame({"size": pd.cut([1, 9], [0, 5, 10])})
+    for source in (frame, saved(frame.to_csv())):
+        assert baskets_of(pm.load(source, format="table")) == [{"size=(0, 5]"}, {"size=(5, 10]"}]
+
+
 def test_numbers_fall_into_ranges_of_equal_frequency():
     frame = pd.DataFrame({"n": [*range(1, 9), None], "rare": [0] * 6 + [1, 2, 3]})
     catalogue = pm.load(frame, format="table", bins=2).catalogue

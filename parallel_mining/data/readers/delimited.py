@@ -46,7 +46,11 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
 
     parser = Parser(text.name, separator, width, reading)
     return Sheet(
-        text.name, distinct_names(names), lambda columns: parser.parse(chunks(), columns), is_typed=False
+        text.name,
+        distinct_names(names),
+        lambda columns: parser.parse(chunks(), columns),
+        is_typed=False,
+        has_row_names=bool(header) and names[0] in ("", "Unnamed: 0"),
     )
 
 

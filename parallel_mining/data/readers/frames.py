@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from parallel_mining.data.readers.cells import TEXT, is_list
 from parallel_mining.data.readers.lists import text_of_label
 from parallel_mining.data.readers.reading import Reading
 from parallel_mining.data.readers.sheet import Sheet, distinct_names
@@ -61,9 +62,21 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
         step = _batch_rows(columns)
         for batch in stream:
             for start in range(0, len(batch), step):
-                yield batch.select(columns).slice(start, step).columns
+                yield [
+                    column.cast(_without_views(column.type))
+                    for column in batch.select(columns).slice(start, step).columns
+                ]
 
     return Sheet(NAME, distinct_names(stream.schema.names), read)
+
+
+def _without_views(kind: Any) -> Any:
+    """Polars hands its text over as views, which Arrow cannot filter."""
+    if is_list(kind):
+        return pa.large_list(_without_views(kind.value_type))
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    return TEXT if pa.types.is_string_view(kind) else kind
 
 
 def _is_column(frame: Any) -> bool:
@@ -81,12 +94,21 @@ def _sliced(names: list[Any], arrays: list[Any]) -> Sheet:
 
 def as_arrow(values: Any) -> Any:
     values = values.to_dense() if hasattr(values, "to_dense") else values
+    # Arrow has no spelling of its own for the intervals of pandas' `cut`, or for periods.
+    if hasattr(values, "rename_categories") and _is_span(values.categories):
+        values = values.rename_categories(str)
+    elif _is_span(values):
+        values = list(map(_spelled, values))
     try:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         # Objects of mixed types, as where a spreadsheet's codes are partly numbers.
         array = pa.array(map(_spelled, values))
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _is_span(values: Any) -> bool:
+    return str(getattr(values, "dtype", "")).startswith(("interval", "period"))
 
 
 def _spelled(value: Any) -> str | list[str] | None:

@@ -25,6 +25,8 @@ def json_sheet(text: Text, reading: Reading) -> Sheet:
     tables = reading.job.map(lambda lines: _parse(lines, has_arrays, text.name), text)
     first = next(filter(len, tables), pa.table({ITEMS: pa.array([], pa.list_(cells.TEXT))}))
     names = first.column_names
+    if has_arrays and pa.types.is_nested(first[ITEMS].type.value_type):
+        raise InputError(f"{text.name} is one JSON document; put each of its elements on a line of its own")
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
         for table in itertools.chain([first], tables):

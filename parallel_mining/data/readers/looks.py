@@ -22,8 +22,10 @@ from parallel_mining.data.readers.separators import SPACE
 from parallel_mining.errors import InputError
 
 FEW_ROWS, SOME_ROWS, MANY_ROWS = 3, 8, 20
-NEARLY_ALL = 0.9
+MOST, NEARLY_ALL = 0.8, 0.9
+MOST_NARROW = LONGEST_CODE = 3
 COMMENT = re.compile(r"[#%]+( |$)|// |@CONVERTED|```")
+BRACKETED = r"^(\[.*\]|\{.*\})$"
 COLUMN_NAME = re.compile(
     r"(t|(order|invoice|transaction|trans|basket|receipt|customer|user|session|item|product|article|stock|column)s?)?"
     r"(id|no|nr|number|code|name)|(order|invoice|transaction|basket|customer|item|product)s?|date|quantity|sku"
@@ -40,6 +42,14 @@ def require_baskets(text: Text, separator: str, reading: Reading) -> None:
         return
     first, rows = records[0], [record.cells for record in records]
     place = f"{text.name}, line {text.first_line + first.start}"
+    lines = [separator.join(filter(None, row)) for row in rows]
+    are_single = all(record.n_filled == 1 for record in records)
+    are_quoted = are_single and len(rows) >= FEW_ROWS and 2 * sum("," in line for line in lines) > len(rows)
+    if are_quoted or all(re.match(BRACKETED, line) for line in lines):
+        raise InputError(
+            f"{place}: each line is one list, such as {shown(lines[0])}; give --item 1 --split comma "
+            f"--no-header{'' if are_quoted else ' --sep tab'}, or --format basket to take the labels as they are"
+        )
     if reading.options.header is None and _is_header(rows, separator):
         raise InputError(
             f"{place}: {listed(filter(None, first.cells))} looks like the header of a table or of order lines; give "
@@ -51,7 +61,15 @@ def require_baskets(text: Text, separator: str, reading: Reading) -> None:
             f"{place}: this looks like a {'comment' if COMMENT.match(title) else 'title'}, {shown(title)}; give "
             f"--skip {text.first_line + n_lines - 1} to leave it out, or --format basket if it is a basket"
         )
-    if sign := table_signs(rows, separator):
+    is_full = first.n_filled > 1 and sum(
+        record.n_filled == first.n_filled for record in records
+    ) >= NEARLY_ALL * len(rows)
+    sign = (
+        "it has a header and rows of equal length"
+        if reading.options.header and is_full
+        else table_signs(rows, separator)
+    )
+    if sign:
         raise InputError(
             f"{place}: this looks like a table or order lines, as {sign}; give {FORM_CHOICES} (without a header, "
             "columns are named 1, 2, ...); or --format basket if each line is a basket, with --id 1 if it "
@@ -64,18 +82,15 @@ def table_signs(rows: list[list[str]], separator: str = ",") -> str | None:
     rows = rows[1:] if len(rows) > FEW_ROWS else rows
     if len(rows) < FEW_ROWS:
         return None
-    if (
-        separator != SPACE
-        and _is_serial([row[0] for row in rows])
-        and not is_numeric([*chain(*(row[1:] for row in rows))])
-    ):
+    starts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
+    if separator != SPACE and _is_serial(starts) and not is_numeric(others):
         return "its rows start with rising numbers"
     width, n_alike = Counter(map(len, rows)).most_common(1)[0]
     if n_alike < NEARLY_ALL * len(rows):
         return None
     rows = [row for row in rows if len(row) == width]
     columns = [column for column in map(list, zip(*rows, strict=True)) if any(column)]
-    if len(columns) < 2 or n_alike < FEW_ROWS or sum(map(bool, columns[1])) < 0.8 * n_alike:
+    if len(columns) < 2 or n_alike < FEW_ROWS or sum(map(bool, columns[1])) < MOST * n_alike:
         return None
     return _column_signs(rows, columns, separator)
 
@@ -85,31 +100,20 @@ def _column_signs(rows: list[list[str]], columns: list[list[str]], separator: st
     if len(columns) > 2 and sum(len(set(row)) < len(row) for row in filled) > len(rows) / 2 > 2:
         return "most rows repeat a value"
     values = [set(column) - BLANKS for column in columns]
-    have_digits = [{bool(re.search(r"\d", value)) for value in column} for column in values]
-    if (
-        {True} in have_digits
-        and any(False in column for column in have_digits)
-        and len(values[have_digits.index({True})]) > 1
-    ):
+    have_digits = [[bool(re.search(r"\d", value)) for value in column] for column in values]
+    if any(len(column) > 1 and all(column) for column in have_digits) and not all(chain(*have_digits)):
         return "some columns hold numbers and others names"
-    runs = [value for value, _ in groupby(columns[0])]
-    if (
-        len(rows) >= SOME_ROWS
-        and len(columns) <= 3
-        and FEW_ROWS <= len(runs) == len(values[0]) < 0.8 * len(rows)
-    ):
-        return "its first column has runs of equal values" if len(values[1]) > 1 else None
-    # The classic benchmark files are tables that were coded as baskets.
-    is_coded = separator == SPACE or all(map(is_numeric, columns))
-    are_apart = sum(map(len, values)) * NEARLY_ALL <= len(set().union(*values))
-    if (
-        not is_coded
-        and len(rows) >= SOME_ROWS
-        and are_apart
-        and sum(1 < len(column) < len(rows) for column in values) >= 2
-    ):
-        return "each column has values of its own"
-    return None
+    if len(rows) < SOME_ROWS or _are_letters(rows):
+        return None
+    is_narrow, n_runs = len(columns) <= MOST_NARROW, len(list(groupby(columns[0])))
+    if is_narrow and len(values[1]) > 1 and FEW_ROWS <= n_runs == len(values[0]) < MOST * len(rows):
+        return "its first column has runs of equal values"
+    # The classic benchmark files are wide tables that were coded as baskets.
+    is_coded = not is_narrow and (separator == SPACE or all(map(is_numeric, columns)))
+    are_apart = len(set().union(*values)) >= NEARLY_ALL * sum(map(len, values))
+    varying = [len(column) for column in values if len(column) > 1]
+    vary_freely = len(varying) > 1 and len(set(map(tuple, rows))) > min(varying)
+    return "each column has values of its own" if are_apart and vary_freely and not is_coded else None
 
 
 def _is_serial(cells: list[str], fewest: int = FEW_ROWS + 1) -> bool:
@@ -126,16 +130,24 @@ def _is_header(rows: list[list[str]], separator: str) -> bool:
         return False
     if any(map(COLUMN_NAME.fullmatch, names)):
         return True
-    if len(names) < 2 or (separator == SPACE and is_numeric(names)):
+    if len(names) < 2 or (is_numeric(names) and (separator == SPACE or is_numeric(list(below)))):
         return False
-    if is_numeric(list(below)):
-        if not any(is_numeric([name]) for name in names):
-            return True
-    elif all(map(NUMBERED_COLUMN.fullmatch, names)) and _is_serial(names, 2):
+    numbered = [name for name in names if NUMBERED_COLUMN.fullmatch(name)]
+    if len(numbered) >= len(names) - 1 and _is_serial(numbered, 2) and not is_numeric(list(below)):
         return True
-    if len(rest) >= FEW_ROWS and _usual_share(rest, len(first)) >= NEARLY_ALL:
-        return _share_recurring(rest) > 1 / 3
-    return len(rest) >= MANY_ROWS and _share_recurring(rest) > 4 / 5
+    is_table = _usual_share(rest, len(first)) >= NEARLY_ALL
+    over_numbers = list(map(is_numeric, map(list, zip(*rest, strict=False))))
+    stands_over_numbers = is_numeric(list(below)) or (is_table and len(rest) > 1 and any(over_numbers))
+    if stands_over_numbers and not any(is_numeric([name]) for name in names):
+        return True
+    if is_table and len(rest) >= FEW_ROWS and not _are_letters(rows):
+        return _share_recurring(rest) > 1 / 3 and len(below) > len(first)
+    return len(rest) >= MANY_ROWS and _share_recurring(rest) > MOST
+
+
+def _are_letters(rows: list[list[str]]) -> bool:
+    """Baskets made up by hand, of a, b and c, fall into columns by chance."""
+    return all(len(cell) <= 1 for cell in chain(*rows))
 
 
 def _usual_share(rows: list[list[str]], width: int) -> float:
@@ -158,24 +170,20 @@ def _title_lines(records: list[Record]) -> int:
     n_lines = 0
     for position, record in enumerate(records[:MOST_TITLE_ROWS]):
         line, rest = " ".join(record.cells).strip(), records[position + 1 :]
+        # The next rows may be more of the title.
+        body = [cell for later in rest[FEW_ROWS - 1 :] for cell in later.cells]
+        has_words = TITLE.search(line) and (record.n_filled <= 2 or len(line.split()) == record.n_filled)
+        is_set_off = position < n_set_off and all(is_odd[position:n_set_off])
+        has_own_case = line != line.lower() and len(rest) > FEW_ROWS and " ".join(body).islower()
+        is_alone = len(rest) >= MANY_ROWS and sum(is_odd[position + FEW_ROWS :]) <= len(rest) / 100
         signs = (
-            TITLE.search(line) and (record.n_filled <= 2 or len(line.split()) == record.n_filled),
-            line != line.lower()
-            and len(line) > FEW_ROWS
-            and len(rest) > FEW_ROWS
-            and _is_lower(rest[FEW_ROWS - 1 :]),
-            position < n_set_off and all(is_odd[position:n_set_off]),
-            len(line) > 3
-            and len(rest) >= MANY_ROWS
-            and sum(is_odd[position + FEW_ROWS :]) <= len(rest) / 100,
-            len(rest) >= FEW_ROWS and is_numeric([*chain(*(later.cells for later in rest[FEW_ROWS - 1 :]))]),
+            has_words,
+            is_set_off,
+            is_numeric(body),
+            len(line) > LONGEST_CODE and (has_own_case or is_alone),
         )
         could_be_title = is_odd[position] and rest and not is_numeric(line.split())
         if not COMMENT.match(line) and not (could_be_title and any(signs)):
             break
         n_lines = record.stop
     return n_lines
-
-
-def _is_lower(records: list[Record]) -> bool:
-    return " ".join(chain(*(record.cells for record in records))).islower()

@@ -70,7 +70,7 @@ def as_array(source: Any) -> tuple[Any, list[str]] | None:
     Such matrices have thousands of columns, so they are not taken column by column.
     """
     if hasattr(source, "tocsr"):
-        return source.tocsr(), list(map(str, range(source.shape[1])))
+        return source.reshape(-1, source.shape[-1]).tocsr(), list(map(str, range(source.shape[-1])))
     if isinstance(source, np.ndarray) and source.dtype == bool:
         return np.asarray(source), list(map(str, range(source.shape[1])))
     kinds = set(map(str, source.dtypes)) if hasattr(source, "iloc") else set()

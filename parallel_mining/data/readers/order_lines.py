@@ -68,6 +68,18 @@ def _refuse_misfits(ids: Any, items: ItemCells, sheets: Sheets, reading: Reading
                 f"{name} has the code {shown(rounded[0].as_py())}, which a spreadsheet has rounded, so different "
                 "codes may read alike; export the column again as text"
             )
+    given = ids.filter(has_id := cells.is_filled(ids))
+    n_blank = np.count_nonzero(~has_id & items.is_given)
+    if (
+        not reading.options.format
+        and 2 * n_blank >= len(given) == len(pc.unique(given)) > 1
+        and has_id[0]
+        and n_blank > 1
+    ):
+        raise InputError(
+            f"{name} seems to give each id on its first line only, as merged cells do; fill the ids in or, "
+            "to skip the lines without one, give --format long"
+        )
     if reading.options.format or reading.options.split or len(items.rows.items) != len(ids):
         return
     is_list = cells.matches(items.labels, "[,;|]")[items.rows.items]

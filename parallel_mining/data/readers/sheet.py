@@ -18,6 +18,8 @@ class Sheet(NamedTuple):
     is_typed: bool = True
     # The form that the container stands for, if any.
     form: str | None = None
+    # pandas and R write the rows' names first, under a blank heading. They are no items.
+    has_row_names: bool = False
 
     def column(self, name: str) -> str:
         return self.columns[self.position_of(name)]
@@ -27,9 +29,10 @@ class Sheet(NamedTuple):
             return self.columns.index(column)
         alike = [position for position, name in enumerate(self.columns) if key_of(name) == key_of(column)]
         if len(alike) != 1:
+            hint = "; if those are data, give --no-header" if column.isdigit() and not self.is_typed else ""
             problem = "several columns like" if alike else "no column"
             raise InputError(
-                f"{self.name} has {problem} {shown(column)}; its columns are {listed(self.columns)}"
+                f"{self.name} has {problem} {shown(column)}; its columns are {listed(self.columns)}{hint}"
             )
         return alike[0]
 

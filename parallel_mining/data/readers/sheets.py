@@ -27,6 +27,8 @@ class Sheets:
     def value_columns(self) -> list[str]:
         options = self._reading.options
         left_out = {*self.ids, *self.first.named(options.ignore)}
+        if self.first.has_row_names and not options.columns:
+            left_out.add(self.first.columns[0])
         chosen = [
             name for name in self.first.named(options.columns) or self.first.columns if name not in left_out
         ]

@@ -82,6 +82,8 @@ def _read(sources: Iterator[Any], reading: Reading) -> Iterator[LabelledRows]:
             yield from _labelled(source, reading)
         elif not is_path(source) and not is_frame(source) and not hasattr(source, "tocsr"):
             options.require_none_on_columns("a list of baskets")
+            if options.format not in (None, "basket"):
+                raise InputError(f"lists are read as baskets; for format={options.format!r}, give a frame")
             reading.form = "lists"
             yield from read_lists(source)
         elif not is_path(source) and (blocks := _whole_matrix(source, reading)):
