@@ -16,6 +16,7 @@ from parallel_mining.data.readers import lines
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.tables import read_table
 from tests.baskets import baskets_of, random_baskets
+from tests.commands import ROOT
 
 PEOPLE = "Name,Age,Zip,Pet\nAda,30,007,cat\nBo,?,120,\nCy,2.5,120,?\n"
 ARFF = """% A comment
@@ -121,6 +122,12 @@ def test_a_table_becomes_items_and_a_store_knows_their_columns(saved, tmp_path):
         columns = [store.columns[column] for column in file["item_columns"]]
     assert columns == [label.split("=")[0] for label in store.catalogue.labels]
     assert baskets_of(pm.load(saved(PEOPLE), columns="pet,zip", where="Age<10")) == [{"Zip=120"}]
+
+
+def test_a_version_1_store_of_a_table_opens_whole():
+    store = pm.load(ROOT / "tests/fixtures/store-v1-table.h5")
+    assert baskets_of(store) == [{"Pet=cat", "Town=Köln"}, {"Town=Köln"}]
+    assert (store.ids_of([0, 1]).to_pylist(), store.columns) == (["Ada", "Bo"], ("Pet", "Town"))
 
 
 def test_what_pandas_adds_to_a_table(saved):
