@@ -5,7 +5,16 @@ import sys
 
 from benchmarks.measure import WORK
 
-DEFAULT_SECTIONS = ["classic", "large", "processes", "scaling", "projection", "links"]
+DEFAULT_SECTIONS = [
+    "classic",
+    "large",
+    "processes",
+    "reading",
+    "order_lines",
+    "scaling",
+    "projection",
+    "links",
+]
 
 WORK.mkdir(parents=True, exist_ok=True)
 for name in sys.argv[1:] or DEFAULT_SECTIONS:
