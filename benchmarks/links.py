@@ -19,7 +19,7 @@ JOBS = {
         "--plan",
         "rows",
     ),
-    "search split": (("T30I14D400K",), "--min-count", 100, "--plan", "search"),
+    "search split": (("T30I14D400K",), "--min-count", 400, "--plan", "search"),
 }
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.cluster import speeds
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.launch import team_of
 from parallel_mining.cluster.speeds import Speeds
@@ -44,3 +45,13 @@ def test_sparse_counts_cross_between_nodes_small(comm):
     counts[comm.rank :: 100], before = 7, team.bytes_sent
     team.sum(counts)
     assert team.bytes_sent - before < counts.nbytes / 20
+
+
+@pytest.mark.parametrize(
+    ("last_ranks_paces", "last_ranks_speed"), [([95], 1000), ([50, 95], 1000), ([50, 50], 501)]
+)
+def test_only_a_lasting_difference_in_speed_moves_rows(comm, monkeypatch, last_ranks_paces, last_ranks_speed):
+    paces = iter(last_ranks_paces if comm.rank == comm.size - 1 else [100, 100])
+    monkeypatch.setattr(speeds, "_pace", lambda seconds: next(paces))
+    monkeypatch.setattr(speeds, "cores_of_node", lambda team: set(range(team.size)))
+    assert Speeds.measure(team_of(comm), 1).of_ranks == [1000] * (comm.size - 1) + [last_ranks_speed]
