@@ -31,7 +31,9 @@ def listing(name, path, min_count, percent):
     rows, baskets = lists_of(path), pm.load(path)
 
     def ours():
-        return pm.mine(baskets, min_count=min_count, threads=1).rules(f"{percent}%", max_consequent=1).to_arrow()
+        return (
+            pm.mine(baskets, min_count=min_count, threads=1).rules(f"{percent}%", max_consequent=1).to_arrow()
+        )
 
     def theirs(miner):
         # PyFIM compares floats, so a hair less keeps the rules that tie with the threshold.
@@ -48,7 +50,18 @@ def listing(name, path, min_count, percent):
 
 def redundancy(path, min_count):
     saved = WORK / "rules.h5"
-    words = ["rules", path, "--min-count", min_count, "--min-confidence", 0, "--max-consequent", 1, "--threads", 1]
+    words = [
+        "rules",
+        path,
+        "--min-count",
+        min_count,
+        "--min-confidence",
+        0,
+        "--max-consequent",
+        1,
+        "--threads",
+        1,
+    ]
     unfiltered = pmine(*words, "-o", saved)
     rules = pm.open_result(saved)
     filtered = pmine(*words, "--non-redundant", "-o", WORK / "non-redundant.h5")

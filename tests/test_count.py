@@ -1,5 +1,4 @@
 import random
-import sys
 
 import pytest
 
@@ -35,7 +34,7 @@ def test_a_mined_result_gets_its_own_counts_in_one_pass_or_in_several(tmp_path, 
     expected = mined.to_arrow()["count"].to_pylist()
     assert len(expected) > 70_000
     assert pm.count(store, mined).counts.tolist() == expected
-    monkeypatch.setattr(sys.modules["parallel_mining.api.count"], "PASS_BYTES", 0)
+    monkeypatch.setattr("parallel_mining.counting.given.PASS_BYTES", 0)
     assert pm.count(store, mined, memory="1M").counts.tolist() == expected
 
 

@@ -100,6 +100,47 @@ def test_constraints_filter_the_whole_answer(seed):
     )
 
 
+@pytest.mark.parametrize("seed", SEEDS[:12])
+@pytest.mark.parametrize("target", ["closed", "maximal", "generators"])
+def test_rules_of_condensed_itemsets(seed, target, monkeypatch):
+    monkeypatch.setattr("parallel_mining.api.subset_counts.MINED_PER_WANTED", seed % 4)
+    baskets, min_count, confidence = rules_case(seed)
+    longest, include = [None, 1, 1][seed % 3], baskets[0][: seed % 2]
+    itemsets = pm.mine(baskets, min_count=min_count, target=target, include=include)
+    listed = {frozenset(itemset.items) for itemset in itemsets}
+    expected = three_counts(all_rules(baskets, min_count, confidence, longest))
+    assert counts_in(itemsets.rules(confidence, max_consequent=longest)) == {
+        (left, right): counts for (left, right), counts in expected.items() if left | right in listed
+    }
+
+
+def test_condensed_rules_need_no_list_of_all_itemsets(tmp_path):
+    assert [rule.confidence for rule in rules_in("ab ab a", 2, target="maximal")] == [1, 2 / 3]
+    closed = pm.mine([range(40)], min_count=1, target="closed")
+    assert len(closed.rules(1, max_consequent=1)) == 40
+    with pytest.raises(pm.LimitError):
+        closed.rules(1)
+    closed.save(tmp_path / "closed.h5")
+    with pytest.raises(pm.InputError, match="--target closed, so it lacks the counts"):
+        pm.open_result(tmp_path / "closed.h5").rules(1, max_consequent=1)
+
+
+@pytest.mark.parametrize("seed", SEEDS[:8])
+def test_evaluating_on_other_baskets(seed, tmp_path):
+    baskets, min_count, confidence = rules_case(seed)
+    other = [set(basket) for basket in rules_case(seed + 50)[0]]
+    rules = pm.mine(baskets, min_count=min_count).rules(confidence, measures="all")
+    rules.evaluate(other).save(tmp_path / "again.h5")
+    again = pm.open_result(tmp_path / "again.h5")
+    assert sides_of(again) == sides_of(rules) and again.n_transactions == len(other)
+    assert counts_in(again) == {
+        (left, right): tuple(
+            sum(itemset <= basket for basket in other) for itemset in (left | right, left, right)
+        )
+        for left, right in sides_of(rules)
+    }
+
+
 @pytest.mark.parametrize("seed", SEEDS[:10])
 def test_top_rules_are_the_best_supported_with_ties(seed, monkeypatch):
     monkeypatch.setattr("parallel_mining.api.mine_rules.FIRST_ITEMSETS", 2)

@@ -11,12 +11,10 @@ from parallel_mining.api.counts import Counts
 from parallel_mining.api.itemsets import Itemsets
 from parallel_mining.api.load import transactions_of
 from parallel_mining.api.open_result import open_result
-from parallel_mining.api.tabular import broadcasts
 from parallel_mining.cluster.job import Job
-from parallel_mining.cluster.resources import MEGABYTE
-from parallel_mining.cluster.spool import Spool, in_groups
+from parallel_mining.cluster.spool import Spool
 from parallel_mining.cluster.team import Team
-from parallel_mining.counting.oracle import Oracle
+from parallel_mining.counting.given import with_counts
 from parallel_mining.data.labels import ABSENT, Labels
 from parallel_mining.data.numbering import number
 from parallel_mining.data.readers.saved_itemsets import read_itemsets
@@ -24,10 +22,7 @@ from parallel_mining.data.readers.sources import is_hdf5
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.listing import Batch
-from parallel_mining.kernels.tracking import sort_within_rows
 
-# The itemsets of one pass are held several times over, as they are renumbered, sorted and made a tree.
-PASS_SHARE, PASS_BYTES = 1 / 32, 8 * MEGABYTE
 ITEMSETS_SHARE = 1 / 8
 
 log = logging.getLogger("parallel_mining")
@@ -68,17 +63,12 @@ def count_itemsets(job: Job, data: Any, itemsets: Any, reader_options: dict[str,
             *(f"{len(unknown):,}", f"{len(labels):,}", labels[unknown[-1]], transactions.name),
         )
     answers: Spool[Batch] = Spool(int(job.memory * ITEMSETS_SHARE))
-    passes = in_groups(blocks, job.memory * PASS_SHARE + PASS_BYTES)
-    for rows in broadcasts(job.team, map(Rows.joined, passes)):
-        with job.journal.phase("counting"):
-            sort_within_rows(renamed := Rows(rows.offsets, data_ids[rows.items]))
-            if not rows.lengths.all():
+    with job.journal.phase("counting"):
+        for batch in with_counts(job, transactions, data_ids, blocks):
+            if not batch.rows.lengths.all():
                 raise InputError("one of the itemsets to count is empty; leave it out")
-            is_known = renamed.items[rows.offsets[:-1]] != ABSENT
-            counts = np.zeros(rows.n_rows, np.int64)
-            counts[is_known] = Oracle(job, transactions, renamed.where(is_known)).count()
-        if job.team.is_root:
-            answers.append(Batch(rows, counts))
+            if job.team.is_root:
+                answers.append(batch)
     return Counts(job, labels, len(transactions), answers)
 
 

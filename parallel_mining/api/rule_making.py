@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from parallel_mining.api.load import require_same
 from parallel_mining.api.rule_options import RuleOptions
 from parallel_mining.api.subset_counts import subset_counts
 from parallel_mining.data.labels import Labels
@@ -35,22 +36,23 @@ def rules_of(result: Result, options: RuleOptions) -> RuleSet:
     """Collective."""
     job, confidence = result.job, options.required_confidence()
     require_reach(result.parameters, result.n_rows, options)
-    if any(other != options for other in job.team.gather(options)):
-        raise InputError("the ranks were given different options for rules; each must pass the same")
+    require_same(job, options)
     most_rules = options.max_rules or DEFAULT_MOST_RULES
     longest_consequent = min(options.max_consequent or ANY_LENGTH, ANY_LENGTH)
     # The kernel sees to the least confidence.
     bounds = [bound for bound in options.bounds if bound != ("confidence", confidence, True)]
     if not (bounds or options.non_redundant or options.antecedent or options.consequent):
         refuse_sure_excess(result, longest_consequent, most_rules)
-    with job.journal.phase("rules"), subset_counts(result) as (naming, table):
-        known = result.transactions.catalogue.labels if result.transactions else result.labels
+    only_nearest = longest_consequent == 1 and not options.needs_improvements
+    with subset_counts(result, only_nearest) as (naming, table), job.journal.phase("rules"):
+        known = result.transactions.catalogue.labels if result.transactions is not None else result.labels
         sides, n_placed = _sides(options, naming.labels, known)
         demands = demands_of(confidence, result.n_rows, longest_consequent, sides, n_placed)
         sift = partial(_sifted, options, bounds, result.n_rows)
         batches, n_rules = make_rules(result, naming.new_ids, table, Recipe(demands, sift, most_rules))
-    has_improvements = options.needs_improvements or options.non_redundant
-    parameters = options.parameters_after(result.parameters) | {"has_improvements": has_improvements}
+    parameters = options.parameters_after(result.parameters) | {
+        "has_improvements": options.needs_improvements
+    }
     with job.journal.phase("rules"):
         rules = RuleSet(job, naming.labels, result.n_rows, parameters, batches, n_rules, result.stats)
         return _finished(rules, options)
@@ -58,7 +60,7 @@ def rules_of(result: Result, options: RuleOptions) -> RuleSet:
 
 def refined(rules: RuleSet, options: RuleOptions) -> RuleSet:
     """The same steps on rules that are already made. Collective."""
-    if options.needs_improvements or options.non_redundant:
+    if options.needs_improvements:
         _require_improvements(rules)
     sides, n_placed = _sides(options, rules.labels, rules.labels)
 
@@ -115,7 +117,7 @@ def _sifted(
     """Redundant rules stay for now if there is a test of significance, since they count among its tests."""
     last = [bound for bound in bounds if bound.measure == "improvement"]
     batch = kept(batch, _meets([bound for bound in bounds if bound not in last], batch, n_rows))
-    if options.needs_improvements or options.non_redundant:
+    if options.needs_improvements:
         batch = with_improvements(batch, table, sign_suffices=options.non_redundant and not last)
         batch = kept(batch, _meets(last, batch, n_rows))
     return kept(batch, _improves(batch)) if options.non_redundant and not options.significance else batch

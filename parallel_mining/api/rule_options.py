@@ -77,7 +77,8 @@ class RuleOptions:
 
     @property
     def needs_improvements(self) -> bool:
-        return "improvement" in (self.sort, *self.measures, *(bound.measure for bound in self.bounds))
+        named = (self.sort, *self.measures, *(bound.measure for bound in self.bounds))
+        return bool(self.non_redundant) or "improvement" in named
 
     def parameters_after(self, earlier: dict[str, Any]) -> dict[str, Any]:
         """What the rules remember. Of two bounds on a measure, the tighter one holds."""

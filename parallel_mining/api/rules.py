@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from parallel_mining.api.display import rules_view
+from parallel_mining.api.evaluation import evaluated
 from parallel_mining.api.load import transactions_of
 from parallel_mining.api.mining_options import labels_in
 from parallel_mining.api.recommendations import Recommendations, for_one_basket, numbered_blocks
@@ -119,6 +120,11 @@ class Rules(Tabular):
                 )
             transactions = transactions_of(baskets, self.rule_set.job, **reader_options)
             return Recommendations(self.rule_set, recommender, transactions, top)
+
+    def evaluate(self, data: Any, **reader_options: Any) -> "Rules":
+        """The same rules in the same order, measured on other baskets, such as held-out or newer ones."""
+        with self._team.together():
+            return Rules(evaluated(self.rule_set, transactions_of(data, self.rule_set.job, **reader_options)))
 
     def baskets(self, rule: Any, data: Any, **reader_options: Any) -> list[Any]:
         """The ids, or the row numbers from 0, of the baskets that hold both sides of a rule."""

@@ -1,6 +1,6 @@
 """A hash table of itemsets' counts, in which a subset is found without reading its items.
 
-An itemset's key is the XOR of its items' random keys. Building checks that no two itemsets share a key, and
+An itemset's key is the XOR of its items' random keys. Building checks that no two counts share a key, and
 only itemsets of the table are asked for, so every answer is exact.
 """
 
@@ -83,15 +83,15 @@ def key_itemsets(item_keys: Int64s, itemsets: Rows, n_parts: int, keys: Int64s, 
 
 @kernel
 def fill_part(entries: Entries, slots: Int64s) -> int:
-    """Returns whether all keys were new. The part must have room to spare."""
+    """Returns whether each key has one count. The part must have room to spare."""
     keys, counts = entries
     part_size = len(slots) // SLOT_WORDS
     for entry in range(len(keys)):
         prefetch(slots, home_of_key(keys[min(entry + LOOK_AHEAD, len(keys) - 1)], part_size) * SLOT_WORDS)
         word = home_of_key(keys[entry], part_size) * SLOT_WORDS
-        while slots[word + 1]:
-            if slots[word] == keys[entry]:
-                return False
+        while slots[word + 1] and slots[word] != keys[entry]:
             word = word + SLOT_WORDS if word + SLOT_WORDS < len(slots) else 0
+        if slots[word + 1] and slots[word + 1] != counts[entry]:
+            return False
         slots[word], slots[word + 1] = keys[entry], counts[entry]
     return True

@@ -38,7 +38,7 @@ MOST_TRIES = 8
 def count_table(
     job: Job, itemsets: Callable[[], Iterable[Batch]], n_itemsets: int, n_items: int
 ) -> Iterator[CountTable]:
-    """A table of the itemsets that the ranks list between them. Collective."""
+    """A table of the itemsets that the ranks list between them, which may repeat. Collective."""
     team = job.team
     table_bytes = n_itemsets * SLOTS_PER_ITEMSET * SLOT_BYTES
     part_bytes = min(int(job.memory * PART_SHARE), LARGEST_PART_BYTES)
@@ -64,7 +64,7 @@ def count_table(
                 del parts
                 yield table
                 return
-    raise InputError("this result lists an itemset twice; mine it again")
+    raise InputError("this result gives an itemset two counts; mine it again")
 
 
 def for_one_thread(table: CountTable) -> CountTable:

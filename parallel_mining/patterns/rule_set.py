@@ -80,12 +80,7 @@ def taken(batch: RuleBatch, rules: Array) -> RuleBatch:
 
 def joined_rules(batches: Sequence[RuleBatch]) -> RuleBatch:
     columns = list(zip(*batches, strict=True))
-    return RuleBatch(stacked(columns[0]), stacked(columns[1]), *map(np.concatenate, columns[2:]))
-
-
-def stacked(parts: Sequence[Rows]) -> Rows:
-    lengths = np.concatenate([part.lengths for part in parts])
-    return Rows.from_lengths(lengths, np.concatenate([part.items for part in parts]))
+    return RuleBatch(Rows.joined(columns[0]), Rows.joined(columns[1]), *map(np.concatenate, columns[2:]))
 
 
 def runs_of(items: Array, starts: Array, lengths: Array) -> Rows:
