@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
             itemsets, rules = _from_saved(arguments, job)
         else:
             keywords = {
-                name: getattr(arguments, name) for name in (*KEYWORDS, *MINING_KEYWORDS, *READER_KEYWORDS)
+                name: vars(arguments).get(name) for name in (*KEYWORDS, *MINING_KEYWORDS, *READER_KEYWORDS)
             }
             result, rule_set = rules_from_data(job, arguments.input, arguments.top_rules, keywords)
             itemsets, rules = Itemsets(result), Rules(rule_set)
@@ -104,7 +104,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
 
 def _from_saved(arguments: argparse.Namespace, job: Job) -> tuple[Itemsets | None, Rules]:
     for name in (*MINING_KEYWORDS, "top_rules"):
-        if name not in (*KEYWORDS, "max_itemsets") and getattr(arguments, name) not in DEFAULTS:
+        if name not in (*KEYWORDS, "max_itemsets") and vars(arguments).get(name) not in DEFAULTS:
             raise InputError(
                 f"--{name.replace('_', '-')} is for mining, and {arguments.input} is a saved result; "
                 "leave it out, or make the rules from the data"
