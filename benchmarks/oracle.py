@@ -1,7 +1,7 @@
 """The ARMOR paper's Table 3 and its BMS experiment: ARMOR beside an Oracle that is told the answer.
 
 Both run in this process, on one core with one thread. The Oracle counts the frequent itemsets and their negative
-border, and is not charged for arranging them.
+border, and is charged for arranging them only in the ratio that says so.
 """
 
 import os
@@ -25,8 +25,8 @@ PAPER_RATIOS = {"T10I4D10M": 1.63, "T20I12D10M": 1.41, "T40I8D10M": 1.19}
 
 def main():
     table(
-        *("Data", "Support", "Oracle s", "ARMOR s", "Ratio", "Paper", "Rounds read again"),
-        *("Frequent + border", "Candidates / those", "Of 3+ items"),
+        *("Data", "Support", "Oracle s", "ARMOR s", "Ratio", "Paper", "With arranging"),
+        *("Rounds read again", "Frequent + border", "Candidates / those", "Of 3+ items"),
     )
     for (name, in_paper), cell in zip(PAPER_RATIOS.items(), LARGE, strict=True):
         measure(name, generated(name), cell.min_support, in_paper, repeats=2)
@@ -37,7 +37,7 @@ def main():
 def measure(name, path, min_support, in_paper, repeats):
     job, store = Job.start(threads=1, memory=MEMORY), pm.load(path)
     itemsets, counts = frequent_and_border(job, store, min_support)
-    oracle = Oracle(job, store, itemsets)
+    arranging, oracle = fastest(lambda: Oracle(job, store, itemsets), repeats)
     with one_core():
         oracles, counted = fastest(oracle.count, repeats)
         armors, mined = fastest(
@@ -48,7 +48,7 @@ def measure(name, path, min_support, in_paper, repeats):
     # For each length, the most that were ever tracked.
     stats, candidates = mined.stats, [level["candidates"] for level in mined.stats["levels"]]
     row(
-        *(name, min_support, oracles, armors, armors / oracles, in_paper),
+        *(name, min_support, oracles, armors, armors / oracles, in_paper, armors / (arranging + oracles)),
         *(f"{stats['rounds_read_again']} of {stats['rounds']}", itemsets.n_rows),
         *(sum(candidates) / itemsets.n_rows, sum(candidates[2:]) / np.count_nonzero(itemsets.lengths > 2)),
     )

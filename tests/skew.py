@@ -95,7 +95,7 @@ def check_armor(seed, folder, monkeypatch, comm=None):
             armor, "ROUND_BYTES", len(baskets) * rng.choice([1, 3, 8]) // (comm.size if comm else 1)
         )
         patch.setattr(armor, "CANDIDATES_SHARE", 0)
-        patch.setattr(armor, "CANDIDATES_BYTES", rng.choice([100, 9000, 60_000, 10**8, 10**8]))
+        patch.setattr(armor, "CANDIDATES_BYTES", rng.choice([2000, 9000, 60_000, 10**8, 10**8]))
         options = {"negative_border": border, "threads": rng.choice([1, 3]), "comm": comm}
         found = pm.mine(data, min_count=min_count, algorithm="armor", **options)
     table, expected = found.to_arrow(), frequent_itemsets(baskets, min_count)

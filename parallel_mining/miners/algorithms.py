@@ -54,7 +54,7 @@ def _choose(problem: Problem) -> tuple[str, str]:
         problem.counts, len(problem.transactions), problem.question.min_count
     )
     if armor.room_beside_pairs(problem) < n_expected * bytes_of_candidate(3, 1):
-        return "dci", f"{size}, and so would ARMOR's candidates, so they wait in scratch space"
+        return "dci", f"{size}, and ARMOR's candidates would not fit either; the rest waits in scratch space"
     return "armor", f"{size}, so they are streamed"
 
 

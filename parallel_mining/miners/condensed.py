@@ -61,6 +61,10 @@ class Condenser:
         """Returns the algorithm that ran. Collective."""
         problem, (min_count, shortest, longest) = self.problem, self.problem.question
         is_searched = self._can_search(algorithm)
+        if is_searched and algorithm == "auto":
+            problem.details["choice"] = (
+                "Chose dci: the baskets fit in memory, and its search finds this target"
+            )
         if is_searched and self.target != "generators":
             return self._search(problem)
         if self.target == "generators":

@@ -31,10 +31,16 @@ class LevelTooLargeError(LimitError):
 
 
 class LevelCounter:
-    def __init__(self, job: Job, min_count: int, border: Border | None = None) -> None:
+    def __init__(
+        self,
+        job: Job,
+        min_count: int,
+        border: Border | None = None,
+        least_batch_bytes: int = LEAST_BATCH_BYTES,
+    ) -> None:
         """The infrequent candidates go to `border`, if there is one."""
         self._job, self._min_count, self._border = job, min_count, border
-        self._batch_bytes = min(max(int(job.memory * BATCH_SHARE), LEAST_BATCH_BYTES), MOST_BATCH_BYTES)
+        self._batch_bytes = min(max(int(job.memory * BATCH_SHARE), least_batch_bytes), MOST_BATCH_BYTES)
         # Batches must be the same on every rank.
         self._threads = max(job.team.gather(job.threads))
         self.n_candidates = 0

@@ -23,7 +23,9 @@ from parallel_mining.kernels.tracking import ABSENT, find_in_sorted
 # An itemset is extended while it is this many standard errors short of the threshold, but no more than this part
 # of it. What enters early needs little of the second pass; what enters in vain is counted in vain.
 STANDARD_ERRORS = 4
-MOST_SLACK = 0.03
+MOST_SLACK = 0.005
+# Revisions thin out, as the candidates settle: the rounds read grow this many times from one to the next.
+GROWTH = 4
 MOST_ROUNDS_UNREVISED = 32
 JOIN_BATCH = 1 << 16
 
@@ -102,8 +104,7 @@ class TwoPass:
         n_rounds = self.weigher.n_rounds
         while (done := state.n_rounds_read) < n_rounds:
             self.job.journal.show("first pass", done / n_rounds)
-            # Revisions thin out, as the sample grows and the candidates settle.
-            revised = min(max(2 * done - 1, 0), done + MOST_ROUNDS_UNREVISED, n_rounds - 1)
+            revised = min(max(GROWTH * done - 1, 0), done + MOST_ROUNDS_UNREVISED, n_rounds - 1)
             with self.job.journal.phase("first pass"):
                 if revised > done:
                     self._count(state, range(done, revised))
