@@ -59,6 +59,7 @@ def test_last_months_result_in_any_format_is_counted_in_its_order(tmp_path, suff
         ("bread tea\nbread\n", [1, 1]),
         ("\ufeffitems;count;support\r\n{tea, whole milk};9;0,5\r\n{tea};9;0,5\r\n;;\r\n", [1, 2]),
         ('tea "whole milk" (9)\r\n\r\ntea (9)', [1, 2]),
+        ('February\n\nCOUNT, ITEMS\n9,"{tea, whole milk}"\n9, {tea} \n', [1, 2]),
         ("", []),
     ],
 )

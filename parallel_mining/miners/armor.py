@@ -22,7 +22,9 @@ from parallel_mining.miners.two_pass import State, TwoPass
 
 # Parts of the memory budget, and what each takes besides from the allowance for the runtime.
 ROUND_SHARE, ROUND_BYTES = 1 / 5, 24 * MEGABYTE
-CANDIDATES_SHARE, CANDIDATES_BYTES = 1 / 3, 128 * MEGABYTE
+CANDIDATES_SHARE, CANDIDATES_BYTES = 1 / 3, 112 * MEGABYTE
+# Past two passes each batch of candidates costs one, so batches are larger than usual.
+FURTHER_BATCH_BYTES = 12 * MEGABYTE
 # A round with fewer rows of a just frequent itemset says little. Larger rounds than fit use scratch space.
 LEAST_COUNT_OF_ROUND = 40
 
@@ -81,8 +83,7 @@ def _in_two_passes(
 
 
 def _level_by_level(problem: Problem, weigher: "BasketWeigher", frequent: Level) -> None:
-    # Each batch costs a pass, so batches take much of the room that the candidates had.
-    levels = LevelCounter(problem.job, problem.question.min_count, problem.border, CANDIDATES_BYTES // 3)
+    levels = LevelCounter(problem.job, problem.question.min_count, problem.border, FURTHER_BATCH_BYTES)
     while can_grow(frequent, problem):
         if (length := frequent.length + 1) == 2:
             frequent = levels.count_bands(len(problem.counts), weigher.count_band)

@@ -20,8 +20,8 @@ from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Rows
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
-# A spreadsheet that saves the file again may drop quotes and change the separator.
-CSV_HEADER = re.compile(r'\s*"?items"?(?:[,;\t].*)?\n\s*(?="?\{|\Z)')
+# A spreadsheet may have dropped quotes, changed the separator, moved columns or added a title.
+CSV_HEADER = re.compile(r'(?im)^(?=(?:.*[,;\t])?[ "]*items[ "]*[,;\t\n])(?=.*\bcount\b|.*\n.*\{).*\n')
 RULES = re.compile(r'\s*(?:"?antecedent"?[,;\t]|\{.*\} +(?:=>|->|→) +\{)')
 
 
@@ -34,9 +34,7 @@ class _Spelling(NamedTuple):
 
 
 FIMI = _Spelling(r"^\s*(?P<items>\S.*) \(\d+\)\s*$", rf"\s*({QUOTED}|\S+)\s*", "bread milk (42)")
-CSV = _Spelling(
-    r'^\s*"?\{(?P<items>.+)\}"?(?:[,;\t][^{}]*)?$', rf" *({QUOTED}|[^,]+) *,?", '"{bread, milk}",42,0.1'
-)
+CSV = _Spelling(r"^[^{}]*\{(?P<items>.+)\}[^{}]*$", rf" *({QUOTED}|[^,]+) *,?", '"{bread, milk}",42,0.1')
 
 
 def read_itemsets(source: Any, known: Labels, job: Job) -> Iterator[LabelledRows]:
@@ -55,8 +53,8 @@ def read_itemsets(source: Any, known: Labels, job: Job) -> Iterator[LabelledRows
         return read_sheets(Sheets(iter([opened]), reading), reading)
     if RULES.match(opened.start):
         raise _holds_rules(opened.name)
-    if header := CSV_HEADER.match(opened.start):
-        opened.drop(header[0].count("\n"))
+    if header := CSV_HEADER.search(opened.start):
+        opened.drop(opened.start.count("\n", 0, header.end()))
         return _read_spelled(opened, CSV)
     if re.match(FIMI.line, opened.start, re.MULTILINE):
         return _read_spelled(opened, FIMI)
