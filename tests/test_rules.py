@@ -114,6 +114,18 @@ def test_rules_of_condensed_itemsets(seed, target, monkeypatch):
     }
 
 
+@pytest.mark.parametrize("seed", SEEDS[:12])
+def test_filtered_itemsets_are_those_mined_with_the_same_options(seed, tmp_path):
+    baskets, min_count, confidence = rules_case(seed)
+    items = {"include": baskets[0][0], "exclude": set(baskets[1][-1:]) - set(baskets[0][:1])}
+    options = [{"min_length": 2}, {"max_length": 3} | items, items][seed % 3] | {"min_count": min_count + 1}
+    direct, narrowed = pm.mine(baskets, **options), pm.mine(baskets, min_count=min_count).filter(**options)
+    narrowed.save(tmp_path / "narrowed.h5")
+    assert narrowed.digest == direct.digest == pm.open_result(tmp_path / "narrowed.h5").digest
+    assert narrowed.top(5) == direct.top(5) and all(narrowed[items] == count for items, count, _ in direct)
+    assert list(narrowed.rules(confidence)) == list(direct.rules(confidence))
+
+
 def test_condensed_rules_need_no_list_of_all_itemsets(tmp_path):
     assert [rule.confidence for rule in rules_in("ab ab a", 2, target="maximal")] == [1, 2 / 3]
     closed = pm.mine([range(40)], min_count=1, target="closed")

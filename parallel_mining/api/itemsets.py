@@ -122,6 +122,14 @@ class Itemsets(Tabular):
         with self._team.together():
             return self._itemsets_in(first_itemsets(self.result, self._naming, n))
 
+    def filter(self, **options: Any) -> "Itemsets":
+        """The itemsets within `min_support`, `min_count`, `min_length`, `max_length`, `include` and `exclude`."""
+        from parallel_mining.api.itemset_filter import filtered
+
+        self.require_listable(self.n_itemsets if options.get("include") or options.get("exclude") else 0)
+        with self._team.together():
+            return Itemsets(filtered(self.result, options))
+
     def view(self, n: int = ROWS_SHOWN) -> View:
         """The first `n` itemsets, ready to print."""
         lengths = list(self.totals_by_length)

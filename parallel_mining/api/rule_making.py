@@ -45,8 +45,7 @@ def rules_of(result: Result, options: RuleOptions) -> RuleSet:
         refuse_sure_excess(result, longest_consequent, most_rules)
     only_nearest = longest_consequent == 1 and not options.needs_improvements
     with subset_counts(result, only_nearest) as (naming, table), job.journal.phase("rules"):
-        known = result.transactions.catalogue.labels if result.transactions is not None else result.labels
-        sides, n_placed = _sides(options, naming.labels, known)
+        sides, n_placed = _sides(options, naming.labels, result.known_labels)
         demands = demands_of(confidence, result.n_rows, longest_consequent, sides, n_placed)
         sift = partial(_sifted, options, bounds, result.n_rows)
         batches, n_rules = make_rules(result, naming.new_ids, table, Recipe(demands, sift, most_rules))
@@ -106,8 +105,7 @@ def _sides(options: RuleOptions, labels: Labels, known: Labels) -> tuple[Array, 
     for side, (option, names) in zip((ANTECEDENT, CONSEQUENT), options.placed_items.items(), strict=True):
         for name in names:
             known.id_of(name, option)
-            if name in labels.ids:
-                sides[labels.ids[name]] = side
+        sides[labels.marks(names)] = side
     return sides, len(options.antecedent) + len(options.consequent)
 
 

@@ -166,9 +166,8 @@ class Rules(Tabular):
         return Recommender(self.rule_set)
 
     def _matches(self, antecedent: Any, consequent: Any) -> Iterator[RuleBatch]:
-        ids = self.rule_set.labels.ids
         wanted = [labels_in(side) for side in (antecedent, consequent)]
-        marks = [np.isin(np.arange(len(ids)), [ids.get(label, -1) for label in side]) for side in wanted]
+        marks = list(map(self.rule_set.labels.marks, wanted))
         for batch in self.rule_set.batches:
             is_match = np.ones(len(batch.counts), np.bool_)
             for rows, labels, is_marked in zip(batch[:2], wanted, marks, strict=True):

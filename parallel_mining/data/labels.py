@@ -80,6 +80,10 @@ class Labels:
         found[own] = [ids.get(label, ABSENT) for label in self.take(own)]
         return found
 
+    def marks(self, labels: Iterable[str]) -> Array:
+        """For each item, whether it is one of these."""
+        return np.isin(np.arange(len(self)), [self.ids.get(label, ABSENT) for label in labels])
+
     def id_of(self, label: str, option: str) -> int:
         """The item that an option names. An unknown one is an error that offers the nearest labels."""
         from difflib import get_close_matches

@@ -59,6 +59,11 @@ class Result:
     def n_itemsets(self) -> int:
         return total_of(self.shapes)
 
+    @property
+    def known_labels(self) -> Labels:
+        """All labels of the data, if it is at hand: also those too rare to be in the result."""
+        return self.labels if self.transactions is None else self.transactions.catalogue.labels
+
     def digest(self) -> str:
         """Identifies the itemsets and their counts, whatever their order. Collective."""
         if self.known_digest is None:
