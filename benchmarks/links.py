@@ -13,9 +13,9 @@ RATES = {"unlimited": "", "1 Gbit/s": "1gbit", "100 Mbit/s": "100mbit"}
 JOBS = {
     "rows split": (("T40I8D1M",), "--min-support", "0.4%", "--plan", "rows"),
     "rows split, sparse pairs": (
-        ("T10I4D2M", ".h5", "--items", 20_000),
-        "--min-support",
-        "0.02%",
+        ("T10I4D100K", ".h5", "--items", 20_000),
+        "--min-count",
+        10,
         "--plan",
         "rows",
     ),

@@ -10,7 +10,7 @@ from benchmarks.measure import BIN, generated, pmine, public_data, require_equal
 from parallel_mining.experiments.figures import critical_path
 
 RANKS = (8, 32)
-DENSE = ("chess", 30)
+DENSE = ("accidents_10k", 25)
 UNEVEN_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 100, "--plan", "search"),
     "rows split": ("T40I8D10M", "--min-support", "1.15%", "--plan", "rows"),

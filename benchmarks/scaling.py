@@ -5,7 +5,7 @@ from benchmarks.measure import generated, pmine, require_equal, row, table, warm
 LONG_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 25, "--plan", "search"),
     "rows split": ("T40I8D10M", "--min-support", "0.7%", "--plan", "rows"),
-    "ARMOR": ("T40I8D10M", "--min-support", "1.15%", "--algorithm", "armor"),
+    "ARMOR": ("T40I8D10M", "--min-support", "0.6%", "--algorithm", "armor"),
 }
 
 

@@ -24,15 +24,20 @@ def deal_shards(hosts, tmp_path, numbers_by_host):
 
 
 @pytest.mark.parametrize(
-    ("plan", "numbers_by_host"), [("rows", [[2], [0], [3], [1]]), ("search", [[], [0, 4], [1, 2], [2, 3]])]
+    ("method", "numbers_by_host"),
+    [
+        ("--plan=rows", [[2], [0], [3], [1]]),
+        ("--algorithm=armor", [[1], [3], [0], [2]]),
+        ("--plan=search", [[], [0, 4], [1, 2], [2, 3]]),
+    ],
 )
-def test_hosts_that_see_only_their_shards_give_the_serial_result(hosts, tmp_path, plan, numbers_by_host):
+def test_hosts_that_see_only_their_shards_give_the_serial_result(hosts, tmp_path, method, numbers_by_host):
     shards, output, stats = (
         deal_shards(hosts, tmp_path, numbers_by_host),
         tmp_path / "out.h5",
         tmp_path / "run.json",
     )
-    hosts.pmine(shards, "--min-count", 15, "--plan", plan, "-o", output, "--stats", stats)
+    hosts.pmine(shards, "--min-count", 15, method, "-o", output, "--stats", stats)
     assert set(pm.open_result(output)) == set(pm.mine(SAMPLE, min_count=15))
     assert [host["name"] for host in json.loads(stats.read_text())["hosts"]] == [
         f"host{n}" for n in (1, 2, 3, 4)

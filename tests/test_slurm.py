@@ -22,7 +22,7 @@ SAVES_AT_THE_WARNING = """
 import os, pathlib, signal, sys
 if "SLURM_RESTART_COUNT" not in os.environ:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
-    pathlib.Path("ready" + os.environ["SLURM_PROCID"]).touch()
+    pathlib.Path("ready" + str(os.getpid())).touch()
     signal.sigwait([signal.SIGUSR1])
     sys.exit(75)
 from parallel_mining.cli.main import main
@@ -59,7 +59,7 @@ def test_a_warned_job_is_requeued_and_goes_on(slurm, tmp_path, serial):
     command = [sys.executable, "-c", SAVES_AT_THE_WARNING, *map(str, QUESTION), "-o", "out.h5"]
     (tmp_path / "job").write_text(batch_script(command, ["-N", "2", "--time=30"], "pmi2", resumes=True))
     job = slurm.submit("sbatch", "job", cwd=tmp_path)
-    wait_until(lambda: len(list(tmp_path.glob("ready?"))) == 2)
+    wait_until(lambda: len(list(tmp_path.glob("ready*"))) == 2)
     slurm.warn(job)
     assert slurm.finish(job)["Restarts"] == "1"
     assert set(pm.open_result(tmp_path / "out.h5")) == serial

@@ -2,6 +2,8 @@
 
 import argparse
 import logging
+import signal
+import sys
 import tempfile
 from fractions import Fraction
 from pathlib import Path
@@ -11,6 +13,7 @@ from parallel_mining.api.display import aligned
 from parallel_mining.api.load import transactions_of
 from parallel_mining.api.mining_options import MiningOptions
 from parallel_mining.api.thresholds import at_least_one, exact_share
+from parallel_mining.cli.main import STATUS_BY_SIGNAL
 from parallel_mining.cli.mine import add_mining_options
 from parallel_mining.cli.options import add_resource_options, require_no_launcher, whole_number
 from parallel_mining.cli.reading import add_reader_options, reader_options
@@ -91,6 +94,9 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
         arguments.hosts,
     )
     folder = Path(arguments.output).absolute()
+    # This process has no other ranks to wait for, so it can unwind: that ends the run and clears the scratch.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _frame: sys.exit(STATUS_BY_SIGNAL + number))
     # Within the output, where other hosts can reach it.
     with _scratch_in(folder) as scratch:
         stores = {Fraction(1): arguments.input} if isinstance(baskets, Store | Shards) else {}
