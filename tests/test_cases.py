@@ -65,6 +65,12 @@ def test_memory_follows_the_entries_not_rows_times_items():
     assert peak < 50_000_000
 
 
+@pytest.mark.parametrize("name", ["unique.dat", "unique.csv"])
+def test_baskets_of_one_rising_number_are_not_taken_for_a_table(tmp_path, name):
+    (tmp_path / name).write_text("".join(f"{item}\n" for item in range(1000)))
+    assert len(pm.mine(tmp_path / name, min_count=1)) == 1000
+
+
 def test_nothing_is_frequent():
     table = pm.mine([["a"], ["b"]], min_count=2).to_arrow()
     assert (table.num_rows, table.column_names) == (0, ["items", "count", "support"])

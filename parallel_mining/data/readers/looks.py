@@ -83,7 +83,8 @@ def table_signs(rows: list[list[str]], separator: str = ",") -> str | None:
     if len(rows) < FEW_ROWS:
         return None
     starts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
-    if separator != SPACE and _is_serial(starts) and not is_numeric(others):
+    could_be_ids = any(others) and not is_numeric(others) and set(starts).isdisjoint(others)
+    if separator != SPACE and could_be_ids and _is_serial(starts):
         return "its rows start with rising numbers"
     width, n_alike = Counter(map(len, rows)).most_common(1)[0]
     if n_alike < NEARLY_ALL * len(rows):
