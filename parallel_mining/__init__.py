@@ -19,8 +19,10 @@ _HOMES = {
     "Transactions": "data.transactions",
     "convert": "api.convert",
     "count": "api.count",
+    "fuzzy": "api.fuzzy",
     "generate": "api.generate",
     "load": "api.load",
+    "memberships": "data.fuzzy_sets",
     "mine": "api.mine",
     "mine_rules": "api.mine_rules",
     "open_result": "api.open_result",
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from parallel_mining.api.convert import convert as convert
     from parallel_mining.api.count import count as count
     from parallel_mining.api.counts import Counts as Counts
+    from parallel_mining.api.fuzzy import fuzzy as fuzzy
     from parallel_mining.api.generate import generate as generate
     from parallel_mining.api.itemsets import Itemsets as Itemsets
     from parallel_mining.api.load import load as load
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
     from parallel_mining.api.open_result import open_result as open_result
     from parallel_mining.api.rules import Rules as Rules
     from parallel_mining.api.tertius import tertius as tertius
+    from parallel_mining.data.fuzzy_sets import memberships as memberships
     from parallel_mining.data.transactions import Transactions as Transactions
 
 

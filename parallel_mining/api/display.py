@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from parallel_mining.api.tabular import label_tuples
 from parallel_mining.export.rules import columns_of
 from parallel_mining.export.text import in_braces
+from parallel_mining.patterns.measures import COUNTS
 from parallel_mining.patterns.rule_set import RuleSet
+from parallel_mining.patterns.units import in_rows, row_weight
 
 ROWS_SHOWN = 10
 PERCENTAGES = ("support", "coverage", "confidence")
@@ -44,7 +46,7 @@ class View(NamedTuple):
         return "".join([*parts, "</div>"])
 
 
-def itemsets_view(title: str, first: Iterable[tuple[Iterable[str], int, float]], n_itemsets: int) -> View:
+def itemsets_view(title: str, first: Iterable[tuple[Iterable[str], float, float]], n_itemsets: int) -> View:
     rows = [
         (number_text("count", count), number_text("support", support), itemset_text(items))
         for items, count, support in first
@@ -60,7 +62,8 @@ def rules_view(rules: RuleSet) -> View:
         texts = map(rule_text, label_tuples(left, rules.labels), label_tuples(right, rules.labels))
         for text, *values in zip(texts, *(column.tolist() for column in numbers), strict=True):
             rows.append([*map(number_text, measures, values), text])
-    title = f"Rules: {rules.n_rules:,}, measured on {counted(rules.n_rows, 'basket')}"
+    n_rows = rules.n_rows // row_weight(rules.parameters)
+    title = f"Rules: {rules.n_rules:,}, measured on {rows_text(n_rows, rules.parameters)}"
     return View(title, [*measures, "rule"], rows, rules.n_rules - len(rows))
 
 
@@ -75,11 +78,23 @@ def rule_text(antecedent: Iterable[str], consequent: Iterable[str]) -> str:
 def number_text(measure: str, value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
+    if measure in COUNTS:
+        return f"{value:,.1f}"
     return f"{100 * value:#.4g}%" if measure in PERCENTAGES else f"{value:#.4g}".rstrip(".")
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def rows_text(n_rows: int, parameters: dict[str, Any]) -> str:
+    return counted(n_rows, "basket" if row_weight(parameters) == 1 else "row")
+
+
+def threshold_text(result: Any) -> str:
+    """Of `Itemsets` or `Rules`."""
+    least = number_text("count", in_rows(result.parameters["min_count"], result.parameters))
+    return f"in at least {least} of {rows_text(result.n_transactions, result.parameters)}"
 
 
 def aligned(rows: Sequence[Sequence[str]], n_numbers: int) -> list[str]:

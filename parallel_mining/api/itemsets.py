@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from parallel_mining.api.display import ROWS_SHOWN, View, itemsets_view
+from parallel_mining.api.display import ROWS_SHOWN, View, itemsets_view, threshold_text
 from parallel_mining.api.tabular import Tabular, label_tuples
 from parallel_mining.api.thresholds import Share
 from parallel_mining.errors import InputError, LimitError
@@ -21,6 +21,7 @@ from parallel_mining.patterns.listing import Expander
 from parallel_mining.patterns.ordering import Naming, first_itemsets, natural_naming
 from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS, Result, too_many_itemsets
 from parallel_mining.patterns.totals import totals_by_length
+from parallel_mining.patterns.units import in_rows, row_weight
 
 if TYPE_CHECKING:
     from parallel_mining.api.rules import Rules
@@ -30,7 +31,7 @@ ITERATION_BATCH = 4096
 
 class Itemset(NamedTuple):
     items: tuple[str, ...]
-    count: int  # type: ignore[assignment]  # hides tuple.count
+    count: float  # type: ignore[assignment]  # hides tuple.count
     support: float
 
 
@@ -50,11 +51,11 @@ class Itemsets(Tabular):
 
     @property
     def n_transactions(self) -> int:
-        return self.result.n_rows
+        return self.result.n_rows // row_weight(self.parameters)
 
     @property
-    def min_count(self) -> int:
-        return self.parameters["min_count"]
+    def min_count(self) -> float:
+        return in_rows(self.parameters["min_count"], self.parameters)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -97,8 +98,8 @@ class Itemsets(Tabular):
         self.require_listable(self.n_itemsets)
         return self._iterate()
 
-    def __getitem__(self, itemset: Any) -> int:
-        if not (count := int(self.counts_of([itemset])[0])):
+    def __getitem__(self, itemset: Any) -> float:
+        if not (count := self.counts_of([itemset])[0].item()):
             raise KeyError(itemset)
         return count
 
@@ -111,7 +112,8 @@ class Itemsets(Tabular):
         with self._team.together():
             rows = [self._ids_of(itemset) for itemset in itemsets]
             lengths = np.fromiter(map(len, rows), np.int64)
-            return self.result.counts_of(Rows.from_lengths(lengths, np.fromiter(chain(*rows), np.int32)))
+            counts = self.result.counts_of(Rows.from_lengths(lengths, np.fromiter(chain(*rows), np.int32)))
+        return in_rows(counts, self.parameters)
 
     def top(self, n: int = 10) -> list[Itemset]:
         """The first `n` by falling count, then length, then labels. The others are not expanded."""
@@ -134,8 +136,7 @@ class Itemsets(Tabular):
         """The first `n` itemsets, ready to print."""
         lengths = list(self.totals_by_length)
         of_lengths = f" of length {'-'.join(map(str, sorted({lengths[0], lengths[-1]})))}" if lengths else ""
-        threshold = f"in at least {self.min_count:,} of {self.n_transactions:,} baskets"
-        title = f"Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold}"
+        title = f"Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold_text(self)}"
         return itemsets_view(title, self.top(n) if n else [], self.n_itemsets)
 
     def rules(self, min_confidence: Share | None = None, **options: Any) -> "Rules":
@@ -161,7 +162,8 @@ class Itemsets(Tabular):
 
         self._require_kept()
         with self._team.together():
-            return Rules(rules_of(self.result, RuleOptions.of({"min_confidence": min_confidence, **options})))
+            keywords = {"min_confidence": min_confidence, **options}
+            return Rules(rules_of(self.result, RuleOptions.of(keywords, row_weight(self.parameters))))
 
     def to_arrow(self, sort: str | None = None) -> Any:
         """A table of `items`, `count` and `support`; None on ranks other than 0."""
@@ -213,7 +215,8 @@ class Itemsets(Tabular):
 
     def _itemsets_in(self, batch: Batch) -> list[Itemset]:
         items = label_tuples(batch.rows, self._naming.labels)
-        return list(map(Itemset, items, batch.counts.tolist(), (batch.counts / self.n_transactions).tolist()))
+        counts, supports = in_rows(batch.counts, self.parameters), batch.counts / self.result.n_rows
+        return list(map(Itemset, items, counts.tolist(), supports.tolist()))
 
     def _ids_of(self, itemset: Any) -> list[int]:
         """Rising ids; none if a label is unknown, as no result holds the empty set."""

@@ -15,6 +15,7 @@ from parallel_mining.miners.problem import LevelNote
 from parallel_mining.miners.top_k import top_count
 from parallel_mining.patterns.result import Result
 from parallel_mining.patterns.totals import totals_by_length
+from parallel_mining.patterns.units import in_rows, row_weight
 
 # Past this many, the totals by length are themselves a large computation on very long numbers.
 MOST_ITEMSETS_BY_LEVEL = 2**256
@@ -122,7 +123,7 @@ def mine_result(
             Counts(job, catalogue.labels, catalogue.n_rows, problem.border.batches).save(
                 options.negative_border
             )
-    result.stats = _stats(job, result, notes) | problem.details
+    result.stats = stats_of(job, result, notes) | problem.details
     return result
 
 
@@ -144,7 +145,7 @@ def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str,
     }
 
 
-def _stats(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
+def stats_of(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
     if notes and notes[-1].frequent is None and result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL:
         *notes, search = notes
         totals = totals_by_length(result.shapes).items()
@@ -153,8 +154,8 @@ def _stats(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
         ]
         notes += searched or [search._replace(frequent=0)]
     return {
-        "transactions": result.n_rows,
-        "min_count": result.parameters["min_count"],
+        "transactions": result.n_rows // row_weight(result.parameters),
+        "min_count": in_rows(result.parameters["min_count"], result.parameters),
         "itemsets": result.n_itemsets,
         "algorithm": result.parameters["algorithm"],
         "ranks": job.team.size,

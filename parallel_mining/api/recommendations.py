@@ -17,15 +17,15 @@ from parallel_mining.data.transactions import Transactions
 from parallel_mining.errors import InputError
 from parallel_mining.export.columns import Coded, Columns, Encoder, Field
 from parallel_mining.export.outputs import suffix_of, write_on_root, writer_for
-from parallel_mining.export.rules import SIDES, small_stretches
+from parallel_mining.export.rules import columns_of as rule_columns
+from parallel_mining.export.rules import fields_of, small_stretches
 from parallel_mining.export.text import in_braces
 from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.formatting import FLOAT, INTEGER, TEXT
-from parallel_mining.patterns.measures import Contingency, measured
+from parallel_mining.kernels.formatting import INTEGER, TEXT
 from parallel_mining.patterns.recommending import Advice, Recommender
 from parallel_mining.patterns.rule_set import BATCH_RULES, RULES_SHARE, RuleSet, some_rules
 
-REASONS = (*SIDES, Field("count", INTEGER), Field("confidence", FLOAT), Field("lift", FLOAT))
+REASONS = ("count", "confidence", "lift")
 
 log = logging.getLogger("parallel_mining")
 
@@ -60,7 +60,7 @@ class Recommendations(Tabular):
         self.n_baskets = len(baskets)
         self._n_items, self.n_served, has_ids = job.team.broadcast((n_items, n_served, bool(baskets.ids)))
         basket = Field("basket", TEXT if has_ids else INTEGER)
-        self._fields = [basket, Field("rank", INTEGER), Field("item", TEXT), *REASONS]
+        self._fields = [basket, Field("rank", INTEGER), Field("item", TEXT), *fields_of(rules, REASONS)]
 
     def __len__(self) -> int:
         return self._n_items
@@ -156,17 +156,8 @@ def numbered_blocks(baskets: Transactions, rules: RuleSet, most_rows: int) -> It
 
 def columns_of(rules: RuleSet, advice: Advice, baskets: Array | Coded) -> Columns:
     used, codes = np.unique(advice.items, return_inverse=True)
-    items, table = (
-        Coded(rules.labels.take(used), codes.astype(np.int32)),
-        Contingency(advice.rules, rules.n_rows),
-    )
-    return [
-        baskets,
-        advice.ranks,
-        items,
-        *advice.rules[:2],
-        *(measured(name, table) for name, _ in REASONS[2:]),
-    ]
+    items = Coded(rules.labels.take(used), codes.astype(np.int32))
+    return [baskets, advice.ranks, items, *rule_columns(rules, advice.rules, REASONS)]
 
 
 def recommendations_in(columns: Columns, labels: Labels) -> list[Recommendation]:

@@ -30,6 +30,7 @@ from parallel_mining.patterns.rules import (
     with_improvements,
 )
 from parallel_mining.patterns.significance import significant
+from parallel_mining.patterns.units import in_rows
 
 
 def rules_of(result: Result, options: RuleOptions) -> RuleSet:
@@ -85,6 +86,7 @@ def require_reach(parameters: dict[str, Any], n_rows: int, options: RuleOptions)
         asked = {"count": math.ceil(value), "support": math.ceil(value * n_rows), "confidence": float(value)}
         name = "confidence" if measure == "confidence" else "count"
         if is_least and measure in asked and asked[measure] < (reached := parameters.get(f"min_{name}", 0)):
+            reached = in_rows(reached, parameters) if name == "count" else reached
             raise InputError(
                 f"--min-{measure} asks for more than this result holds, which was made with --min-{name} "
                 f"{reached}; leave it out, or make the rules from the data"

@@ -1,5 +1,6 @@
 """The options of rule making, checked before any data is read."""
 
+import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -9,10 +10,11 @@ from typing import Any
 from parallel_mining.api.mining_options import labels_in, require_choice
 from parallel_mining.api.thresholds import Share, at_least_one, exact_share
 from parallel_mining.errors import InputError
-from parallel_mining.patterns.measures import FORMULAS, MEASURES, USUAL_MEASURES, Bound, measure_named
+from parallel_mining.patterns.measures import COUNTS, FORMULAS, MEASURES, USUAL_MEASURES, Bound, measure_named
 from parallel_mining.patterns.significance import ADJUSTMENTS
 
 BOUND_KEYWORDS = [f"{end}_{measure}" for measure in MEASURES for end in ("min", "max")]
+TESTS = ("chi_squared", "fisher_p")
 SHARES = ("support", "coverage", "confidence")
 
 
@@ -33,7 +35,8 @@ class RuleOptions:
     bounds: list[Bound] = field(default_factory=list)
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "RuleOptions":
+    def of(cls, keywords: Mapping[str, Any], row_weight: int = 1) -> "RuleOptions":
+        """For a result to whose counts a row adds `row_weight`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         if unknown := [name for name in given if name not in KEYWORDS]:
             raise InputError(
@@ -41,7 +44,27 @@ class RuleOptions:
                 f"and min_ or max_ before any of {', '.join(MEASURES)}"
             )
         bounds = [_bound(name, given.pop(name)) for name in BOUND_KEYWORDS if name in given]
-        return cls(**given, bounds=bounds)
+        options = cls(**given, bounds=bounds)
+        return options if row_weight == 1 else options._for_fuzzy_counts(row_weight)
+
+    def _for_fuzzy_counts(self, row_weight: int) -> "RuleOptions":
+        if set(self.measures) >= FORMULAS.keys():
+            self.measures = [measure for measure in self.measures if measure not in TESTS]
+        asked = (
+            ["--significance"]
+            if self.significance
+            else [name for name in TESTS if name in self._measures_used]
+        )
+        if asked:
+            raise InputError(
+                f"{asked[0]} tests counts of whole rows, and a fuzzy count is a sum of memberships; "
+                "judge fuzzy rules by lift, leverage or --non-redundant"
+            )
+        for place, (measure, value, is_least) in enumerate(self.bounds):
+            if measure in COUNTS:
+                weight = (math.ceil if is_least else math.floor)(value * row_weight)
+                self.bounds[place] = Bound(measure, Fraction(weight), is_least)
+        return self
 
     def __post_init__(self) -> None:
         for name in ("max_consequent", "top", "max_rules"):
@@ -77,8 +100,11 @@ class RuleOptions:
 
     @property
     def needs_improvements(self) -> bool:
-        named = (self.sort, *self.measures, *(bound.measure for bound in self.bounds))
-        return bool(self.non_redundant) or "improvement" in named
+        return bool(self.non_redundant) or "improvement" in self._measures_used
+
+    @property
+    def _measures_used(self) -> list[str | None]:
+        return [self.sort, *self.measures, *(bound.measure for bound in self.bounds)]
 
     def parameters_after(self, earlier: dict[str, Any]) -> dict[str, Any]:
         """What the rules remember. Of two bounds on a measure, the tighter one holds."""

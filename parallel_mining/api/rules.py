@@ -25,6 +25,7 @@ from parallel_mining.export.rules import columns_of, fields_of, rules_table, wri
 from parallel_mining.kernels.rules import RuleBatch
 from parallel_mining.patterns.recommending import Recommender
 from parallel_mining.patterns.rule_set import RuleSet, n_marked, taken
+from parallel_mining.patterns.units import row_weight
 
 DEFAULT_TOP = 5
 
@@ -46,7 +47,7 @@ class Rules(Tabular):
 
     @property
     def n_transactions(self) -> int:
-        return self.rule_set.n_rows
+        return self.rule_set.n_rows // row_weight(self.parameters)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -96,7 +97,7 @@ class Rules(Tabular):
     def filter(self, **options: Any) -> "Rules":
         """The rules that pass. Takes the keywords of `Itemsets.rules`, such as `min_lift` or `consequent`."""
         with self._team.together():
-            return Rules(refined(self.rule_set, RuleOptions.of(options)))
+            return Rules(refined(self.rule_set, RuleOptions.of(options, row_weight(self.parameters))))
 
     def sort(self, by: str) -> "Rules":
         """The rules by a measure, best first."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "mine": "find frequent itemsets (the default command)",
     "rules": "find association rules, in data or in a saved result",
+    "fuzzy": "find fuzzy itemsets or rules in a table with numeric columns",
     "tertius": "find the best-confirmed rules of a table, with no support threshold",
     "recommend": "suggest items for baskets, from saved rules",
     "count": "count given itemsets exactly, in one pass",

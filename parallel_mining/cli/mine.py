@@ -11,6 +11,7 @@ from parallel_mining.cli.running import add_output_options, running, sum_up, wri
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
 
+NO_ITEMSETS = "No itemset is frequent; try a lower threshold."
 NOUNS = {
     "all": "itemset",
     "closed": "closed itemset",
@@ -68,7 +69,7 @@ def add_mining_options(parser: argparse.ArgumentParser) -> Any:
 
 
 def run(arguments: argparse.Namespace, team: Team) -> None:
-    from parallel_mining.api.display import counted
+    from parallel_mining.api.display import counted, threshold_text
     from parallel_mining.api.itemsets import Itemsets
     from parallel_mining.api.mine import mine_result
     from parallel_mining.api.mining_options import MiningOptions
@@ -88,19 +89,16 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
             if arguments.output:
                 itemsets.save(arguments.output, sort=arguments.sort)
             elif not arguments.count_only:
-                rows = itemsets.view().summary("No itemset is frequent; try a lower threshold.")
+                rows = itemsets.view().summary(NO_ITEMSETS)
         if arguments.stats:
             write_stats(arguments.stats, result.stats | {"digest": result.digest()}, job)
-    found = (
-        f"{counted(result.n_itemsets, NOUNS[options.target])} in at least {itemsets.min_count:,} of "
-        f"{counted(result.n_rows, 'basket')}"
-    )
-    sum_up(arguments, job, found, _methods(result.stats), rows)
+    found = f"{counted(result.n_itemsets, NOUNS[options.target])} {threshold_text(itemsets)}"
+    sum_up(arguments, job, found, methods_text(result.stats), rows)
     if arguments.count_only and team.is_root:
         print(result.n_itemsets)
 
 
-def _methods(stats: dict[str, Any]) -> str:
+def methods_text(stats: dict[str, Any]) -> str:
     steps = []
     for method, levels in itertools.groupby(stats["levels"][1:], key=lambda level: level["method"]):
         first, *rest = (level["length"] for level in levels)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from parallel_mining.api.display import counted, rules_view
+from parallel_mining.api.display import counted, rules_view, threshold_text
 from parallel_mining.api.itemsets import Itemsets
 from parallel_mining.api.mine_rules import MINING_KEYWORDS, READER_KEYWORDS, rules_from_data
 from parallel_mining.api.open_result import is_saved_result, saved_result
@@ -18,6 +18,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
 from parallel_mining.patterns.measures import FORMULAS
+from parallel_mining.patterns.units import row_weight
 
 NO_RULES = "No rule qualifies; try a lower threshold or a lower --min-confidence."
 # The values of mining options that were not given.
@@ -93,10 +94,7 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
             }
             digest = {} if itemsets is None else {"digest": itemsets.digest}
             write_stats(arguments.stats, rules.stats | digest | of_run, job)
-    found = (
-        f"{counted(len(rules), 'rule')} in at least {rules.parameters['min_count']:,} of "
-        f"{counted(rules.n_transactions, 'basket')}"
-    )
+    found = f"{counted(len(rules), 'rule')} {threshold_text(rules)}"
     sum_up(
         arguments, job, found, rows=None if arguments.output else rules_view(rules.rule_set).summary(NO_RULES)
     )
@@ -114,5 +112,6 @@ def _from_saved(arguments: argparse.Namespace, job: Job) -> tuple[Itemsets | Non
         saved = saved_result(arguments.input, job, arguments.max_itemsets)
     if isinstance(saved, Itemsets):
         return saved, saved.rules(**keywords)
-    require_reach(saved.parameters, saved.n_transactions, RuleOptions.of(keywords))
+    options = RuleOptions.of(keywords, row_weight(saved.parameters))
+    require_reach(saved.parameters, saved.rule_set.n_rows, options)
     return None, saved.filter(**keywords)

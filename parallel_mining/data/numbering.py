@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,8 @@ class Numbering:
     form = "baskets"
     ids: BasketIds | None = None
     columns: tuple[str, ...] = ()
+    # The `Table` that has just these rows and columns, if any.
+    table: Any = None
 
     def __init__(self, n_rows: int, counts: Array, labels: Labels) -> None:
         order = np.lexsort((labels.hashes, counts))[np.count_nonzero(counts == 0) :]

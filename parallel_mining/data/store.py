@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.data import hdf5, store_extras
+from parallel_mining.data import hdf5, store_extras, store_numbers
 from parallel_mining.data.numbering import FinalRows, Numbering
 from parallel_mining.data.transactions import BLOCK_ENTRIES, MOST_ITEMS, MOST_ROWS, Catalogue, Transactions
 from parallel_mining.errors import InputError
@@ -49,6 +49,7 @@ class Store(Transactions):
             if not is_ordered or counts.sum() != n_entries or len(counts) != len(self.catalogue.labels):
                 raise hdf5.damaged(path, "its item counts do not add up")
             self.ids, self.columns = store_extras.stored_ids(file), store_extras.read_columns(file)
+            self.numeric_places = store_numbers.numeric_places(file)
 
     def _totals(self, file: h5py.File) -> tuple[int, int]:
         """The rows and entries that the catalogue speaks of."""
@@ -98,7 +99,7 @@ class RowReader:
     """Any range of rows of an open store."""
 
     def __init__(self, store: Store, file: h5py.File, job: Job) -> None:
-        self._store, self._journal = store, job.journal
+        self._store, self._file, self._journal = store, file, job.journal
         self._items, self._lengths = file["items"], file["row_lengths"]
         self._marks = hdf5.read_column(file, "row_marks")
 
@@ -122,6 +123,11 @@ class RowReader:
             for low, high in zip([0, *cuts], [*cuts, len(offsets) - 1], strict=True):
                 if low < high:
                     yield self._rows(offsets[low : high + 1])
+
+    def numbers(self, place: int, rows: range) -> np.ndarray:
+        values = store_numbers.read_numbers(self._file, place, rows)
+        self._journal.bytes_read += values.nbytes
+        return values
 
     def _offsets(self, start: int, stop: int) -> np.ndarray:
         """Where these rows start and end among the items. Reading from mark to mark checks the lengths."""
@@ -152,6 +158,8 @@ def write_store(output: BinaryIO, numbering: Numbering, blocks: Iterable[FinalRo
         hdf5.write_column(file, "item_counts", counts)
         store_extras.write_columns(file, numbering)
         store_extras.write_ids(file, numbering.ids, numbering.n_rows)
+        if numbering.table:
+            store_numbers.write_numbers(file, numbering.table)
         hdf5.write_labels(file, numbering.labels)
         items = hdf5.create_column(file, "items", int(counts.sum()), narrowest)
         lengths = hdf5.create_column(file, "row_lengths", numbering.n_rows, narrowest)

@@ -16,6 +16,7 @@ from parallel_mining.patterns.listing import BATCH_ITEMSETS, Expander
 from parallel_mining.patterns.merging import merged, refitted
 from parallel_mining.patterns.ordering import Naming, in_order
 from parallel_mining.patterns.result import Result
+from parallel_mining.patterns.units import in_rows, kind_of_counts
 
 Piece = TypeVar("Piece")
 
@@ -32,7 +33,7 @@ def check_sort(sort: str | None) -> None:
 
 def write_itemsets(result: Result, naming: Naming, path: str | os.PathLike[str], sort: str | None) -> None:
     """Collective."""
-    writer = writer_for(suffix_of(path), FIELDS, naming.labels)
+    writer = writer_for(suffix_of(path), _fields_of(result), naming.labels)
     write_on_root(path, writer, _pieces(result, naming, writer, sort, f"writing {path}"), result.job.team)
 
 
@@ -40,9 +41,14 @@ def itemsets_table(result: Result, naming: Naming, sort: str | None) -> Any:
     """An Arrow table on the root, and None elsewhere. Collective."""
     from parallel_mining.export.arrow import Tables
 
-    tables = Tables(FIELDS, naming.labels)
+    tables = Tables(_fields_of(result), naming.labels)
     table = tables.join(_pieces(result, naming, tables, sort, "listing"))
     return table if result.job.team.is_root else None
+
+
+def _fields_of(result: Result) -> list[Field]:
+    items, count, support = FIELDS
+    return [items, count._replace(kind=kind_of_counts(result.parameters)), support]
 
 
 def _pieces(
@@ -51,7 +57,8 @@ def _pieces(
     job = result.job
 
     def encode(batch: Batch) -> tuple[int, Any]:
-        return len(batch.counts), encoder.encode((batch.rows, batch.counts, batch.counts / result.n_rows))
+        counts = in_rows(batch.counts, result.parameters)
+        return len(counts), encoder.encode((batch.rows, counts, batch.counts / result.n_rows))
 
     if sort:
         job.journal.show("sorting")

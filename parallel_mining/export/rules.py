@@ -1,31 +1,34 @@
 """Rules as batches of columns, encoded by all ranks and written in order by the root."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from parallel_mining.export.columns import Columns, Encoder, Field
 from parallel_mining.export.itemsets import batch_limits
 from parallel_mining.export.outputs import suffix_of, write_on_root, writer_for
-from parallel_mining.kernels.formatting import FLOAT, INTEGER, LABELS, spelled_length
+from parallel_mining.kernels.formatting import FLOAT, LABELS, spelled_length
 from parallel_mining.kernels.rules import RuleBatch
 from parallel_mining.patterns.measures import COUNTS, Contingency, measured
 from parallel_mining.patterns.rule_set import RuleSet, some_rules
+from parallel_mining.patterns.units import in_rows, kind_of_counts
 
 SIDES = (Field("antecedent", LABELS), Field("consequent", LABELS))
 BYTES_PER_NUMBER = 8
 
 
-def fields_of(rules: RuleSet) -> list[Field]:
-    return [
-        *SIDES,
-        *(Field(name, INTEGER if name in COUNTS else FLOAT) for name in rules.parameters["measures"]),
-    ]
+def fields_of(rules: RuleSet, measures: Sequence[str] = ()) -> list[Field]:
+    """The sides, and these measures or else the rules' own."""
+    of_counts, measures = kind_of_counts(rules.parameters), measures or rules.parameters["measures"]
+    return [*SIDES, *(Field(name, of_counts if name in COUNTS else FLOAT) for name in measures)]
 
 
-def columns_of(rules: RuleSet, batch: RuleBatch) -> Columns:
-    table = Contingency(batch, rules.n_rows)
-    return [*batch[:2], *(measured(name, table) for name in rules.parameters["measures"])]
+def columns_of(rules: RuleSet, batch: RuleBatch, measures: Sequence[str] = ()) -> Columns:
+    table, columns = Contingency(batch, rules.n_rows), list[Any](batch[:2])
+    for name in measures or rules.parameters["measures"]:
+        values = measured(name, table)
+        columns.append(in_rows(values, rules.parameters) if name in COUNTS else values)
+    return columns
 
 
 def write_rules(rules: RuleSet, path: str | os.PathLike[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,8 @@ from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.pruning import DROPPED
 from parallel_mining.miners.levelwise import LevelCounter, can_grow, report, report_items
-from parallel_mining.miners.problem import Problem
-from parallel_mining.miners.two_pass import State, TwoPass
+from parallel_mining.miners.problem import Problem, Task
+from parallel_mining.miners.two_pass import State, TwoPass, Weigher
 
 # Parts of the memory budget, and what each takes besides from the allowance for the runtime.
 ROUND_SHARE, ROUND_BYTES = 1 / 5, 24 * MEGABYTE
@@ -35,22 +36,26 @@ def mine(problem: Problem) -> None:
         return
     with problem.job.journal.phase("dealing"):
         weigher = BasketWeigher(problem)
+    mine_rounds(problem, weigher, frequent)
+
+
+def mine_rounds(problem: Task, weigher: Weigher, frequent: Level) -> None:
+    """Find and report all that grows from the frequent items."""
     is_complete = False
-    if (room := room_beside_pairs(problem)) >= 0:
+    if (room := room_beside_pairs(problem, weigher.row_weight)) >= 0:
         frequent, is_complete = _in_two_passes(problem, weigher, frequent, room)
     if not is_complete and can_grow(frequent, problem):
         problem.details["further_passes"] = (
             f"The candidates of {frequent.length + 1} items did not fit in --memory, "
             "so from there on each length took passes of its own"
         )
-        with problem.job.journal.phase("further passes"):
-            _level_by_level(problem, weigher, frequent)
+        level_by_level(problem, weigher, frequent, "further passes")
 
 
-def room_beside_pairs(problem: Problem) -> int:
+def room_beside_pairs(problem: Task, row_weight: int = 1) -> int:
     """The bytes left for longer candidates by the triangle: its totals, a mask, and a copy a thread. Collective."""
     job = problem.job
-    bytes_of_pair = 5 + 4 * max(job.team.gather(job.threads))
+    bytes_of_pair = 1 + _pair_type(row_weight).itemsize * (1 + max(job.team.gather(job.threads)))
     return (
         int(job.memory * CANDIDATES_SHARE)
         + CANDIDATES_BYTES
@@ -58,12 +63,14 @@ def room_beside_pairs(problem: Problem) -> int:
     )
 
 
-def _in_two_passes(
-    problem: Problem, weigher: "BasketWeigher", frequent: Level, room: int
-) -> tuple[Level, bool]:
+def _pair_type(row_weight: int) -> np.dtype[Any]:
+    return np.dtype(np.int32 if row_weight == 1 else np.int64)
+
+
+def _in_two_passes(problem: Task, weigher: Weigher, frequent: Level, room: int) -> tuple[Level, bool]:
     """Report the levels that two passes settle. Returns the last of them, and whether it ends the result."""
     (min_count, _, longest), band = problem.question, Band.whole(len(problem.counts))
-    state = State(np.zeros(len(band), np.int32))
+    state = State(np.zeros(len(band), _pair_type(weigher.row_weight)))
     passes = TwoPass(problem.job, weigher, band, min_count, longest, room, problem.border is not None)
     deque(passes.steps(state), maxlen=0)
     problem.details |= {"rounds": weigher.n_rounds, "rounds_read_again": state.n_rounds_read_again}
@@ -82,14 +89,29 @@ def _in_two_passes(
     return frequent, not state.capped_length
 
 
-def _level_by_level(problem: Problem, weigher: "BasketWeigher", frequent: Level) -> None:
+def level_by_level(problem: Task, weigher: Weigher, frequent: Level, method: str) -> None:
+    counter = _AllRounds(weigher)
     levels = LevelCounter(problem.job, problem.question.min_count, problem.border, FURTHER_BATCH_BYTES)
     while can_grow(frequent, problem):
-        if (length := frequent.length + 1) == 2:
-            frequent = levels.count_bands(len(problem.counts), weigher.count_band)
-        else:
-            frequent = levels.count(weigher, frequent.extensions(levels.batch_size(length)), length)
-        report(problem, frequent, "further passes", levels.n_candidates, weigher.n_rows)
+        with problem.job.journal.phase(method):
+            if frequent.length == 1:
+                frequent = levels.count_bands(len(problem.counts), counter.count_band)
+            else:
+                frequent = levels.count_next(counter, frequent)
+            report(problem, frequent, method, levels.n_candidates, weigher.n_rows)
+
+
+class _AllRounds:
+    """A `Counter` that reads all rounds for each batch."""
+
+    def __init__(self, weigher: Weigher) -> None:
+        self._weigher, self._rounds, self.n_rows = weigher, range(weigher.n_rounds), weigher.n_rows
+
+    def count(self, candidates: Candidates) -> Array:
+        return self._weigher.weigh(self._rounds, NO_PAIRS, candidates)[2]
+
+    def count_band(self, band: Band) -> Array:
+        return self._weigher.weigh(self._rounds, band, candidates_of(NO_ROWS))[1]
 
 
 def bytes_of_rows(problem: Problem) -> int:
@@ -101,7 +123,7 @@ def bytes_of_rows(problem: Problem) -> int:
 
 
 class BasketWeigher:
-    """A `Weigher` on the Oracle's counter. It is also a `Counter` that reads all rounds for each batch."""
+    """A `Weigher` on the Oracle's counter."""
 
     row_weight = 1
 
@@ -137,12 +159,6 @@ class BasketWeigher:
             range(number, number + 1), [tallies.of_band(band)], prune_and_hold
         )
         return n_rows, pair_counts, lambda triples: tallies.counter_for(held, triples)
-
-    def count(self, candidates: Candidates) -> Array:
-        return self.weigh(range(self.n_rounds), NO_PAIRS, candidates)[2]
-
-    def count_band(self, band: Band) -> Array:
-        return self.weigh(range(self.n_rounds), band, candidates_of(NO_ROWS))[1]
 
     def _tallies(self, n_rounds: int) -> Tallies:
         part = n_rounds / (self.n_rounds * self._job.team.size)

@@ -15,7 +15,7 @@ from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.miners.border import Border
-from parallel_mining.miners.problem import LevelNote, Problem
+from parallel_mining.miners.problem import LevelNote, Problem, Task
 
 # Parts of the memory budget, and what is taken however small that is.
 BATCH_SHARE = 1 / 8
@@ -99,7 +99,7 @@ class LevelCounter:
         return Level(np.concatenate(itemsets), np.concatenate(counts))
 
 
-def report(problem: Problem, level: Level, method: str, n_candidates: int, n_rows: int) -> None:
+def report(problem: Task, level: Level, method: str, n_candidates: int, n_rows: int) -> None:
     """Note a finished level, and hand this rank's share of it to the result."""
     problem.notes.append(LevelNote(level.length, method, n_candidates, len(level), n_rows))
     if problem.question.shortest <= level.length <= problem.question.longest:
@@ -115,6 +115,6 @@ def report_items(problem: Problem) -> Level:
     return items
 
 
-def can_grow(frequent: Level, problem: Problem) -> bool:
+def can_grow(frequent: Level, problem: Task) -> bool:
     """An itemset one longer needs one more subset in this level than their length."""
     return len(frequent) > frequent.length and frequent.length < problem.question.longest

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -41,6 +41,20 @@ class LevelNote(NamedTuple):
     candidates: int | None
     frequent: int | None
     rows: int
+
+
+class Task(Protocol):
+    """What the level-wise and two-pass drivers need of a problem, whatever its rows are."""
+
+    job: Job
+    counts: Array
+    question: Question
+    collector: Collector
+    notes: list[LevelNote]
+    details: dict[str, Any]
+
+    @property
+    def border(self) -> Border | None: ...
 
 
 @dataclass(eq=False)

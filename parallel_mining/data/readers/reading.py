@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class Reading:
     skipped: Counter[str] = field(default_factory=Counter)
     # The items, where they are shown by other names.
     codes: Labels | None = None
+    # The `Table` that the baskets came from, if any.
+    table: Any = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def skip(self, n_rows: int | np.integer, why: str) -> None:

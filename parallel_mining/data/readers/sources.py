@@ -68,6 +68,11 @@ def numbered(source: Any, options: ReaderOptions, job: Job) -> tuple[Numbering, 
     is_folded = options.fold_case and not options.label
     numbering, final_blocks = number(name, map(_folded, blocks) if is_folded else blocks, job)
     numbering.form = reading.form + reading.omissions
+    if (table := reading.table) and (table.n_rows, len(table.schema)) == (
+        numbering.n_rows,
+        len(numbering.columns),
+    ):
+        numbering.table = table
     reading.report(name, numbering.n_rows, numbering.labels)
     return numbering, final_blocks
 

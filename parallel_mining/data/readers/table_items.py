@@ -22,7 +22,7 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def read_table_items(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]:
-    table = Table(sheets, reading)
+    table = reading.table = Table(sheets, reading)
     columns = tuple(table.schema.names)
     ranges = _ranges(table, reading.options.bins)
     if ranges:

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
+from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import Glossary
 from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.containers import open_source, several
@@ -78,6 +80,10 @@ class Table:
             arrays = [column.typed(array) for column, array in zip(self._columns, batch, strict=False)]
             yield pa.RecordBatch.from_arrays(arrays, schema=self.schema), list(batch[len(arrays) :])
 
+    def labels(self) -> dict[str, Labels | None]:
+        """Each column's values as `column=value`, or None if it is numeric."""
+        return {column.name: None if column.is_numeric else column.labels() for column in self._columns}
+
     def to_arrow(self) -> Any:
         return pa.Table.from_batches(self, self.schema)
 
@@ -120,6 +126,10 @@ class _Column:
             self._n_others += len(others) + n_codes
             self._first_other = self._first_other or (others[0].as_py() if len(others) else None)
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=~is_filled[codes]), values)
+
+    def labels(self) -> Labels:
+        values = self._glossary.labels.to_arrow()
+        return Labels(cells.texts_of(pc.utf8_replace_slice(values, 0, 0, f"{self.name}=")))
 
     def learn_values(self, array: Any) -> None:
         if not self.is_numeric:
