@@ -33,7 +33,7 @@ def test_two_passes_over_compressed_rounds_agree_too(monkeypatch):
     naive.shrink_blocks(monkeypatch)
     stats = [naive.check_against_naive(seed).stats for seed in range(20, 32)]
     assert max(run["passes"] for run in stats) == 2
-    assert any(0 < run["membership_bytes_spilled"] < run["membership_bytes"] * 0.75 for run in stats)
+    assert any(0 < run["membership_bytes_spilled"] < run["membership_bytes"] * 0.55 for run in stats)
 
 
 def test_candidates_past_the_budget_take_further_passes(monkeypatch):
@@ -160,8 +160,8 @@ def test_the_command_shows_saves_and_takes_sets(table_file, tmp_path):
     sets.write_text(sets.read_text().replace('"low"', '"cold"'))
     pmine("fuzzy", table_file, "--min-support", "10%", "--fuzzy-sets", sets, "-o", saved, ranks=3)
     assert "  x0  cold -" in pmine("info", saved).stdout
-    pmine("rules", saved, "--min-confidence", 0.7, "-o", tmp_path / "rules.jsonl")
+    pmine("rules", saved, "--min-confidence", 0.5, "-o", tmp_path / "rules.jsonl")
     rules = list(map(json.loads, (tmp_path / "rules.jsonl").read_text().splitlines()))
-    assert rules == pm.fuzzy(table_file, 0.1, 0.7, fuzzy_sets=sets).to_arrow().to_pylist() != []
-    assert "sum of memberships" in error_of("rules", saved, "--min-confidence", 0.7, "--significance", 0.05)
+    assert rules == pm.fuzzy(table_file, 0.1, 0.5, fuzzy_sets=sets).to_arrow().to_pylist() != []
+    assert "sum of memberships" in error_of("rules", saved, "--min-confidence", 0.5, "--significance", 0.05)
     assert "is an input" in error_of("fuzzy", table_file, "--min-count", 9, "--save-sets", table_file)

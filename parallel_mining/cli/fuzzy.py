@@ -16,6 +16,7 @@ from parallel_mining.cli.running import add_output_options, running, sum_up, wri
 from parallel_mining.cli.summary import sets_lines
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.whole_file import whole_file
+from parallel_mining.export.outputs import check_writable
 from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS
 
 
@@ -54,6 +55,8 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
     of_rules = rule_keywords(keywords)
     inputs = [*arguments.inputs, *filter(None, [arguments.fuzzy_sets])]
     with running(arguments, team, *inputs) as job:
+        if arguments.save_sets and team.is_root:
+            check_writable(arguments.save_sets)
         itemsets = Itemsets(fuzzy_result(job, arguments.input, options, reader_options(arguments)))
         rules, rows = itemsets.rules(**of_rules) if of_rules else None, None
         sets = itemsets.parameters["fuzzy_sets"]

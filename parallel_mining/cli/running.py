@@ -39,9 +39,10 @@ def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator
         _check_outputs(arguments.output, arguments.stats, inputs)
         if concentrator := getattr(arguments, "concentrator", None):
             _require_own_file("--concentrator", concentrator, arguments.output, arguments.stats)
-        if border := getattr(arguments, "negative_border", None):
-            _require_own_file("--negative-border", border, arguments.output, arguments.stats)
-            refuse_overwriting_input(border, *inputs)
+        for name in ("negative_border", "save_sets"):
+            if path := getattr(arguments, name, None):
+                _require_own_file(f"--{name.replace('_', '-')}", path, arguments.output, arguments.stats)
+                refuse_overwriting_input(path, *inputs)
     job = Job.start(team, arguments.threads, arguments.memory)
     _load_libraries(inputs)
     job.journal.record_start_up(arguments.started)
