@@ -75,6 +75,13 @@ def test_a_weak_study_of_text(tmp_path):
     assert json.loads((tmp_path / "study" / "environment.json").read_text())["hosts"][0]["ranks"] == 2
 
 
+def test_a_runs_peak_memory_is_not_its_parents(tmp_path):
+    ballast = b"x" * (400 << 20)
+    pmine(SAMPLE, "--min-support", "5%", "--stats", tmp_path / "run.json")
+    (peak,) = json.loads((tmp_path / "run.json").read_text())["phases"][-1]["peak_memory_bytes"]
+    assert 20 << 20 < peak < len(ballast)
+
+
 def test_a_comparison_of_algorithms(tmp_path):
     words = ("--min-support", "1%", "--algorithms", "dci,auto", "--sizes", "50%,100%", "--repeats", 1)
     pmine("scale", SAMPLE, *words, "-o", tmp_path)

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 from parallel_mining.cluster.team import Team
@@ -12,7 +13,6 @@ from parallel_mining.cluster.team import Team
 Piece = TypeVar("Piece")
 
 START_UP, OTHER = "start-up", "other"
-RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 class Journal:
@@ -84,4 +84,11 @@ class Journal:
         totals = self._phases.setdefault(name, dict.fromkeys(before, 0))
         for meter, reading in self._charged.items():
             totals[meter] += reading - before[meter]
-        totals["peak_memory_bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT
+        totals["peak_memory_bytes"] = _peak_memory()
+
+
+def _peak_memory() -> int:
+    """On Linux `getrusage` will not do: a process inherits its parent's peak."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024

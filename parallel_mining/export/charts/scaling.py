@@ -36,8 +36,9 @@ def study_charts(kind: str, summary: Rows, phases: Rows) -> dict[str, Chart]:
         charts["memory"] = curve(
             "Memory", "peak_memory_bytes", {"title": "peak bytes of a rank", "format": "~s"}
         )
+        whole_numbers = list(range(max(row["passes"] for row in summary) + 1))
         charts["passes"] = curve(
-            "Passes", "passes", {"title": "full reads of the input", "tickMinStep": 1, "format": "d"}
+            "Passes", "passes", {"title": "full reads of the input", "values": whole_numbers, "format": "d"}
         )
     else:
         ideal = [row["ranks"] / summary[0]["ranks"] for row in summary]
