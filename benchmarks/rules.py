@@ -9,7 +9,7 @@ import parallel_mining as pm
 from benchmarks.measure import WORK, fastest, lists_of, pmine, public_data, require_equal, row, table
 
 # Data, minimum count and confidence in percent, for over 5 million rules with one-item consequents.
-LISTED = [("chess", 1700, 80), ("mushroom", 700, 80), ("accidents_10k", 1950, 80)]
+LISTED = [("chess", 1700, 80), ("mushroom", 600, 80), ("accidents_10k", 1950, 80)]
 REDUNDANCY_COUNTS = [2280, 2150, 2000]
 N_BASKETS = 1_000_000
 N_CHECKED = 300

@@ -129,7 +129,10 @@ def test_filtered_itemsets_are_those_mined_with_the_same_options(seed, tmp_path)
 def test_condensed_rules_need_no_list_of_all_itemsets(tmp_path):
     assert [rule.confidence for rule in rules_in("ab ab a", 2, target="maximal")] == [1, 2 / 3]
     closed = pm.mine([range(40)], min_count=1, target="closed")
-    assert len(closed.rules(1, max_consequent=1)) == 40
+    wholes = [
+        sorted(map(int, rule.antecedent + rule.consequent)) for rule in closed.rules(1, max_consequent=1)
+    ]
+    assert wholes == [list(range(40))] * 40
     with pytest.raises(pm.LimitError):
         closed.rules(1)
     closed.save(tmp_path / "closed.h5")
@@ -168,13 +171,14 @@ def test_top_rules_are_the_best_supported_with_ties(seed, monkeypatch):
 @pytest.mark.parametrize("seed", [2, 4, 9, 17])
 def test_order_is_the_same_in_small_batches_and_scratch_space(seed, monkeypatch):
     baskets, *_ = rules_case(seed)
-    usual = list(pm.mine(baskets, min_count=1, threads=1).rules(0.2, non_redundant=seed % 2))
+    options = {"non_redundant": seed % 2, "max_consequent": 1 if seed in (4, 17) else None}
+    usual = list(pm.mine(baskets, min_count=1, threads=1).rules(0.2, **options))
     assert [rule.count for rule in usual] == sorted((rule.count for rule in usual), reverse=True)
     monkeypatch.setattr(making, "BATCH_RULES", 7)
     monkeypatch.setattr(rule_order, "BATCH_RULES", 5)
     monkeypatch.setattr(count_table, "LARGEST_PART_BYTES", 200)
     monkeypatch.setattr("parallel_mining.patterns.rule_set.RULES_SHARE", 0)
-    rules = pm.mine(baskets, min_count=1, threads=3).rules(0.2, non_redundant=seed % 2)
+    rules = pm.mine(baskets, min_count=1, threads=3).rules(0.2, **options)
     assert list(rules) == usual and rules.rule_set.batches.bytes_spilled
     by_lift = sorted(usual, key=lambda rule: -rule.lift)
     assert list(rules.sort("lift")) == by_lift

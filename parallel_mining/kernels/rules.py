@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Bytes, Floats, Int32s, Int64s, Rows
 from parallel_mining.kernels.count_table import CountTable, count_of, expect, key_of
+from parallel_mining.kernels.intrinsics import VECTOR_BITS, load, store
 from parallel_mining.kernels.listing import Batch, choose_next
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
@@ -11,6 +12,8 @@ EITHER_SIDE, ANTECEDENT, CONSEQUENT = range(3)
 ITEMSET, N_CHOSEN = range(2)
 MISSING_COUNT = -1
 FITS_A_WORD = 2.0**62
+# Items are copied a vector at a time, so the itemsets and the antecedents have this many to spare at their end.
+SPARE_ITEMS = VECTOR_BITS // 32
 
 
 class RuleBatch(NamedTuple):
@@ -74,9 +77,57 @@ def write_sides(itemset: Int32s, walk: Walk, n_chosen: int, rules: RuleBatch, ru
 def is_full(rules: RuleBatch, n_rules: int, length: int) -> bool:
     return (
         n_rules == len(rules.counts)
-        or rules.antecedents.offsets[n_rules] + length > len(rules.antecedents.items)
+        or rules.antecedents.offsets[n_rules] + length + SPARE_ITEMS > len(rules.antecedents.items)
         or rules.consequents.offsets[n_rules] + length > len(rules.consequents.items)
     )
+
+
+@inline
+def copy_items(source: Int32s, start: int, stop: int, target: Int32s, position: int) -> None:
+    store(target, position, load(source, start))
+    while start + SPARE_ITEMS < stop:
+        start, position = start + SPARE_ITEMS, position + SPARE_ITEMS
+        store(target, position, load(source, start))
+
+
+@kernel
+def peel_rules(
+    itemsets: Batch, table: CountTable, demands: Demands, place: Int64s, item_counts: Int64s, rules: RuleBatch
+) -> int:
+    """As `grow_rules`, where any one item is the consequent. That needs no walk, and no branch on the confidence.
+
+    `item_counts` remembers the counts of single items, and starts at 0.
+    """
+    offsets, items = itemsets.rows
+    item_keys, antecedents, consequents = table.item_keys, rules.antecedents, rules.consequents
+    n_rules = end = 0
+    for row in range(place[ITEMSET], len(itemsets.counts)):
+        ahead = min(row + 1, len(itemsets.counts) - 1)
+        key = key_of(item_keys, itemsets.rows, ahead)
+        for gap in range(offsets[ahead], offsets[ahead + 1]):
+            expect(table, key ^ item_keys[items[gap]])
+        start, stop, count = offsets[row], offsets[row + 1], itemsets.counts[row]
+        key = key_of(item_keys, itemsets.rows, row)
+        for gap in range(start + place[N_CHOSEN], stop if stop - start > 1 else start):
+            if n_rules == len(rules.counts) or end + stop - start + SPARE_ITEMS > len(antecedents.items):
+                place[ITEMSET], place[N_CHOSEN] = row, gap - start
+                return n_rules
+            item = items[gap]
+            if item_counts[item] == 0:
+                item_counts[item] = count_of(table, item_keys[item])
+            left, right = count_of(table, key ^ item_keys[item]), item_counts[item]
+            if left == 0 or right == 0:
+                return MISSING_COUNT
+            copy_items(items, start, gap, antecedents.items, end)
+            copy_items(items, gap + 1, stop, antecedents.items, end + gap - start)
+            consequents.items[n_rules], rules.counts[n_rules] = item, count
+            rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, right
+            passes = cross(count, demands.denominator, left, demands.numerator) >= demands.is_strict
+            n_rules, end = n_rules + passes, end + passes * (stop - start - 1)
+            antecedents.offsets[n_rules], consequents.offsets[n_rules] = end, n_rules
+        place[N_CHOSEN] = 0
+    place[ITEMSET] = len(itemsets.counts)
+    return n_rules
 
 
 @kernel

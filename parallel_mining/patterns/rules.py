@@ -11,17 +11,26 @@ import numpy as np
 
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.errors import InputError, LimitError
-from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.arrays import Array, Rows, nbytes
 from parallel_mining.kernels.count_table import CountTable
 from parallel_mining.kernels.improvement import find_improvements
 from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
-from parallel_mining.kernels.rules import ITEMSET, MISSING_COUNT, Demands, RuleBatch, Walk, grow_rules
+from parallel_mining.kernels.rules import (
+    ITEMSET,
+    MISSING_COUNT,
+    SPARE_ITEMS,
+    Demands,
+    RuleBatch,
+    Walk,
+    grow_rules,
+    peel_rules,
+)
 from parallel_mining.patterns.count_table import for_one_thread
-from parallel_mining.patterns.listing import Expander
+from parallel_mining.patterns.listing import Expander, empty_batch
 from parallel_mining.patterns.merging import merged, refitted
 from parallel_mining.patterns.ordering import in_order
 from parallel_mining.patterns.result import Result
-from parallel_mining.patterns.rule_set import BATCH_RULES, rule_spool, some_rules
+from parallel_mining.patterns.rule_set import BATCH_RULES, joined_rules, rule_spool, some_rules
 from parallel_mining.patterns.totals import totals_by_length
 
 DEFAULT_MOST_RULES = 1_000_000_000
@@ -29,6 +38,7 @@ PIECE_ITEMSETS = 1 << 14
 PIECES_SHARE = 1 / 8
 # The room on each side of a batch, in items a rule.
 USUAL_ANTECEDENT, USUAL_CONSEQUENT = 10, 6
+FULL_ENOUGH = 2 / 3
 
 
 class Recipe(NamedTuple):
@@ -129,12 +139,23 @@ def _own_pieces(result: Result, new_ids: Array) -> Spool[Batch]:
 
 def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[RuleBatch]:
     walk = _walk(itemsets.rows)
-    room = _empty_rules(len(walk.chosen))
+    demands, item_counts = recipe.demands, np.zeros_like(table.item_keys)
+    itemsets = Batch(
+        Rows(itemsets.rows.offsets, np.pad(itemsets.rows.items, (0, SPARE_ITEMS))), itemsets.counts
+    )
     while walk.place[ITEMSET] < len(itemsets.counts):
-        n_rules = grow_rules(itemsets, table, recipe.demands, walk, room)
+        room = _empty_rules(len(walk.chosen), demands.longest_consequent)
+        if demands.longest_consequent == 1 and not demands.n_placed:
+            n_rules = peel_rules(itemsets, table, demands, walk.place, item_counts, room)
+        else:
+            n_rules = grow_rules(itemsets, table, demands, walk, room)
         if n_rules == MISSING_COUNT:
             raise InputError("this result lacks the counts of some subsets of its itemsets; mine it again")
-        rules = recipe.sift(_copied(some_rules(room, 0, n_rules)), table)
+        rules = some_rules(room, 0, n_rules)
+        # A batch holds on to all of its room, unless it is copied.
+        rules = recipe.sift(
+            rules if nbytes(rules) > FULL_ENOUGH * nbytes(room) else joined_rules([rules]), table
+        )
         if len(rules.counts):
             yield rules
 
@@ -145,18 +166,13 @@ def _walk(rows: Rows) -> Walk:
     return Walk(np.zeros(2, np.int64), choices, chosen, np.zeros(size, np.int64), np.zeros(size, np.uint8))
 
 
-def _empty_rules(longest: int) -> RuleBatch:
+def _empty_rules(longest: int, longest_consequent: int) -> RuleBatch:
     left, right = (
-        Rows(np.zeros(BATCH_RULES + 1, np.int64), np.empty(BATCH_RULES * length + longest, np.int32))
-        for length in (USUAL_ANTECEDENT, USUAL_CONSEQUENT)
+        empty_batch(BATCH_RULES, BATCH_RULES * length + longest + SPARE_ITEMS)
+        for length in (USUAL_ANTECEDENT, min(USUAL_CONSEQUENT, longest_consequent))
     )
-    both, left_counts, right_counts = np.empty((3, BATCH_RULES), np.int64)
-    return RuleBatch(left, right, both, left_counts, right_counts, np.full(BATCH_RULES, np.nan))
-
-
-def _copied(rules: RuleBatch) -> RuleBatch:
-    left, right = (Rows(side.offsets, side.items.copy()) for side in rules[:2])
-    return RuleBatch(left, right, *(numbers.copy() for numbers in rules[2:]))
+    both, improvements = np.empty_like(left.counts), np.full(BATCH_RULES, np.nan)
+    return RuleBatch(left.rows, right.rows, both, left.counts, right.counts, improvements)
 
 
 def _n_splits(result: Result, longest_consequent: int) -> int:
