@@ -34,9 +34,9 @@ def test_skewed_data_gives_exact_itemsets_and_border(tmp_path, monkeypatch):
 
 
 def test_a_run_goes_on_from_a_copy_of_any_state(monkeypatch):
-    baskets, _ = skewed_case(2)
+    baskets, _ = skewed_case(50)
     monkeypatch.setattr(armor, "LEAST_COUNT_OF_ROUND", 1)
-    monkeypatch.setattr(armor, "ROUND_BYTES", len(baskets) * 4)
+    monkeypatch.setattr(armor, "ROUND_BYTES", len(baskets) * 2)
     monkeypatch.setattr(armor, "ROUND_SHARE", 0)
     steps, outcomes = TwoPass.steps, []
 
@@ -47,7 +47,7 @@ def test_a_run_goes_on_from_a_copy_of_any_state(monkeypatch):
         return []
 
     monkeypatch.setattr(TwoPass, "steps", resumed_from_each)
-    pm.mine(baskets, min_count=8, algorithm="armor")
+    pm.mine(baskets, min_count=12, algorithm="armor")
     assert len(outcomes) > 2
     assert all(outcomes)
 

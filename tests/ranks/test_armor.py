@@ -13,7 +13,7 @@ def test_skewed_data_agrees_with_brute_force(comm, shared_path, monkeypatch):
 
 
 def test_the_oracle_counts_what_the_ranks_mined(comm):
-    baskets, min_count = skewed_case(2)
+    baskets, min_count = skewed_case(50)
     counted = pm.count(baskets, pm.mine(baskets, min_count=min_count, comm=comm), comm=comm).to_arrow()
     if comm.rank == 0:
         assert as_dict(counted) == frequent_itemsets(baskets, min_count)
