@@ -38,6 +38,9 @@ N_PLANES = 32
 SQUEEZE_COST = 48
 FEWEST_TO_SQUEEZE = 6
 FEWEST_TO_SQUEEZE_ONE_VECTOR = 12
+# A vector with fewer bits a word than this meets few of the others often enough, if there are many.
+SPARSE_BITS = 16
+FEWEST_TO_SHORTLIST = 10
 
 
 @inline
@@ -127,19 +130,44 @@ def room_to_intersect(frame: Frame, n_met: int) -> int:
 
 
 @inline
-def meet(arena: Int64s, own: int, other: int, both: int, width: int, shifts: int) -> int:
-    """Write the intersection of two vectors at `both`. Returns its weight."""
+def meet(arena: Int64s, own: int, other: int, both: int | None, width: int, shifts: int) -> int:
+    """Write the intersection of two vectors at `both`, if that is given. Returns its weight."""
     if width == 1:
-        bits = arena[both] = arena[own] & arena[other]
+        bits = arena[own] & arena[other]
+        if both is not None:
+            arena[both] = bits
         return popcount(bits) << arena[shifts]
     sums, word = broadcast(0), 0
     while True:
         vector = load(arena, own + word) & load(arena, other + word)
-        store(arena, both + word, vector)
+        if both is not None:
+            store(arena, both + word, vector)
         sums += popcount(vector) << load(arena, shifts + word)
         word += LANES
         if word == width:
             return lane_sum(sums)
+
+
+@inline
+def shortlist(arena: Int64s, frame: Frame, position: int, kept: int, min_count: int) -> int:
+    """Copy to `kept` the later keys that may be frequent with the one at `position`. Returns where they end.
+
+    Nothing else is written, so this takes a fraction of the time of intersecting.
+    """
+    keys, rows, width, shifts = frame.keys, frame.rows, frame.width, frame.shifts
+    own, needed = rows + (arena[keys + position] & SLOT_MASK) * width, min_count - frame.common
+    for later in range(keys + position + 1, keys + frame.n_extensions):
+        slot = arena[kept] = arena[later] & SLOT_MASK
+        kept += meet(arena, own, rows + slot * width, None, width, shifts) >= needed
+    return kept
+
+
+@inline
+def count_of_last_two(arena: Int64s, frame: Frame) -> int:
+    last_key, width = frame.keys + frame.n_extensions - 1, frame.width
+    last = frame.rows + (arena[last_key] & SLOT_MASK) * width
+    before = frame.rows + (arena[last_key - 1] & SLOT_MASK) * width
+    return frame.common + meet(arena, before, last, None, width, frame.shifts)
 
 
 @inline
@@ -156,8 +184,11 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal:
     child_rows = place_extensions(child, after_guards(frame.end, position, goal), n_extensions - position)
     child_keys, child_items = child.keys, child.items
     n_kept = 0
-    for later in range(position + 1, n_extensions):
-        slot = arena[keys + later] & SLOT_MASK
+    start, stop = keys + position + 1, keys + n_extensions
+    if stop - start >= FEWEST_TO_SHORTLIST and own_count < SPARSE_BITS * width:
+        start, stop = child_keys, shortlist(arena, frame, position, child_keys, goal.min_count)
+    for later in range(start, stop):
+        slot = arena[later] & SLOT_MASK
         count = common + meet(arena, own, rows + slot * width, child_rows + n_kept * width, width, shifts)
         item = arena[items + slot]
         arena[child_keys + n_kept], arena[child_items + n_kept] = count << SLOT_BITS | n_kept, item

@@ -5,7 +5,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Int64s, Layout
-from parallel_mining.kernels.bit_frames import N_PLANES, intersect, room_to_intersect, rows_to_bits
+from parallel_mining.kernels.bit_frames import (
+    N_PLANES,
+    count_of_last_two,
+    intersect,
+    room_to_intersect,
+    rows_to_bits,
+)
 from parallel_mining.kernels.frames import (
     ALL,
     CLOSED,
@@ -53,30 +59,45 @@ def open_root(space: Workspace, shared: SharedRows, counts: Int64s, n_guards: in
 
 
 @inline
-def report_all(space: Workspace, found: Segment, n_nodes: int, depth: int, count: int, child: Frame) -> int:
-    """Append an extension, its perfect extensions, and the child's last one. Returns the new `n_nodes`."""
-    arena, (depths, items), counts = space.arena, found.tree, found.counts
+def write_node(found: Segment, node: int, depth: int, item: int, count: int) -> None:
+    found.tree.depths[node], found.tree.items[node], found.counts[node] = depth, item, count
+
+
+@inline
+def report_all(
+    space: Workspace, found: Segment, n_nodes: int, depth: int, count: int, child: Frame, min_count: int
+) -> int:
+    """Append an extension and its perfect extensions. Returns the new `n_nodes`.
+
+    The child's last extension has nothing after it to meet, and the one before needs a single count. So these
+    are appended too, and never visited.
+    """
+    arena, n_extensions = space.arena, child.n_extensions
     while True:
-        depths[n_nodes], items[n_nodes], counts[n_nodes] = depth, space.path[depth], count
+        write_node(found, n_nodes, depth, space.path[depth], count)
         n_nodes, depth = n_nodes + 1, depth + 1
         if depth == child.depth:
             break
-    # The child's last extension has nothing after it to meet, so it is reported now and never visited.
-    last = arena[child.keys + max(child.n_extensions - 1, 0)] * (child.n_extensions > 0)
-    depths[n_nodes], counts[n_nodes] = depth, last >> SLOT_BITS
-    items[n_nodes] = arena[child.items + (last & SLOT_MASK)]
-    child.next, child.stop = 0, child.n_extensions - 1
-    return n_nodes + (child.n_extensions > 0)
+    last = arena[child.keys + max(n_extensions - 1, 0)] * (n_extensions > 0)
+    last_item = arena[child.items + (last & SLOT_MASK)]
+    write_node(found, n_nodes, depth, last_item, last >> SLOT_BITS)
+    n_nodes += n_extensions > 0
+    child.next, child.stop = 0, n_extensions - 1
+    if n_extensions > 1 and child.width:
+        before, count_of_both = arena[child.keys + n_extensions - 2], count_of_last_two(arena, child)
+        write_node(found, n_nodes, depth, arena[child.items + (before & SLOT_MASK)], before >> SLOT_BITS)
+        write_node(found, n_nodes + 1, depth + 1, last_item, count_of_both)
+        n_nodes, child.stop = n_nodes + 1 + (count_of_both >= min_count), n_extensions - 2
+    return n_nodes
 
 
 @inline
 def report_one(space: Workspace, found: Segment, n_nodes: int, n_written: int, child: Frame) -> int:
     """Append the child's itemset alone, below the first `n_written` items of its path."""
-    (depths, items), counts = found.tree, found.counts
     while n_written < child.depth:
-        depths[n_nodes], items[n_nodes], counts[n_nodes] = n_written, own_item(space.path[n_written]), 0
+        write_node(found, n_nodes, n_written, own_item(space.path[n_written]), 0)
         n_nodes, n_written = n_nodes + 1, n_written + 1
-    counts[n_nodes - 1] = child.count
+    found.counts[n_nodes - 1] = child.count
     return n_nodes
 
 
@@ -148,7 +169,7 @@ def walk(space: Workspace, shared: SharedRows, stack: Stack, found: Segment, goa
             child.stop = child.n_extensions if child.count and child.depth < found.longest else 0
         else:
             child.depth = depth + 1 if goal.target == GENERATORS else child.depth
-            n_nodes = report_all(space, found, n_nodes, depth, count, child)
+            n_nodes = report_all(space, found, n_nodes, depth, count, child, goal.min_count)
         frame.next = position + 1
         child.resume = level if frame.next < frame.stop else frame.resume
         level = level + 1 if child.next < child.stop else child.resume

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Int32s, Int64s, Int64Table, Tree
-from parallel_mining.kernels.intrinsics import multiply_high, shift_right
+from parallel_mining.kernels.intrinsics import WORD_BITS, multiply_high, popcount, shift_right
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 ANY_LENGTH = 2**31 - 1
@@ -38,11 +38,17 @@ def tally_shapes(segment: Segment, n_optional_above: Int32s, tally: Int64Table) 
     Nodes with no itemset of an allowed length become stems. Returns the shape that `tally` must have.
     """
     depths, items = segment.tree
-    most_required = most_optional = 0
+    most_required = most_optional = optional_depths = 0
     n_optional_above[0] = 0
     for node in range(len(depths)):
         depth = depths[node]
-        n_optional = n_optional_above[depth]
+        # A word of flags is quicker, where it reaches, than reading back what was just written.
+        if depth < WORD_BITS - 1:
+            optional_depths &= (1 << depth) - 1
+            n_optional = popcount(optional_depths)
+            optional_depths |= (items[node] < 0) << depth
+        else:
+            n_optional = n_optional_above[depth]
         n_optional_above[depth + 1] = n_optional + (items[node] < 0)
         n_required = depth + 1 - n_optional
         if depth + 1 < segment.shortest or n_required > segment.longest:
