@@ -15,7 +15,7 @@ from benchmarks.measure import WORK, fastest, pmine, require_equal, row, table
 from parallel_mining.counting.byte_vectors import Fuzzifier
 
 PAPER_ROWS, PAMI_ROWS = 2_500_000, 100_000
-SUPPORTS = ("0.4", "0.2", "0.15", "0.075", "0.02")
+SUPPORTS = ("0.4", "0.2", "0.15", "0.075")
 PAMI_SUPPORTS = ("0.15", "0.075")
 MINING_PHASES = ("first pass", "second pass", "reporting", "further passes", "row by row")
 SMALL_MEMORY = "64M"
@@ -100,10 +100,9 @@ def memberships_frame(data, parameters):
     for column in data.column_names:
         values = data[column].to_numpy()
         if column in sets:
-            own = zip(sets[column]["names"], fuzzifier.bytes_of(column, values), strict=True)
+            vectors |= zip(fuzzifier.labels_of(column), fuzzifier.bytes_of(column, values), strict=True)
         else:
-            own = [(value, 255 * (values == value)) for value in (False, True)]
-        vectors |= {f"{column}={name}": vector for name, vector in own}
+            vectors |= [(f"{column}={value}", 255 * (values == value)) for value in (False, True)]
     labels, records = np.array(list(vectors), object), np.array(list(vectors.values())).T
     return pd.DataFrame(
         {

@@ -111,5 +111,6 @@ def check_against_naive(seed, **options):
 def shrink_blocks(monkeypatch):
     """Small tables then take many blocks and rounds, are compressed, and in part go to scratch space."""
     monkeypatch.setattr("parallel_mining.data.split_table.BLOCK_CELLS", 1)
+    monkeypatch.setattr("parallel_mining.counting.byte_vectors.BLOCK_BYTES", 1)
     monkeypatch.setattr("parallel_mining.counting.byte_vectors.VECTORS_SHARE", 0)
     monkeypatch.setattr("parallel_mining.miners.fuzzy.LEAST_ROUND_BYTES", 12_000)

@@ -96,6 +96,15 @@ def test_rules_and_their_counts_are_in_rows():
     assert "fisher_p" not in itemsets.rules(0.6, measures="all").columns
 
 
+def test_filters_and_totals_agree_with_mining():
+    itemsets, narrower = pm.fuzzy(TABLE, 0.0001), pm.fuzzy(TABLE, min_count=300, count_only=True)
+    assert (
+        itemsets.filter(min_count=300).digest == itemsets.filter(min_support=0.06).digest == narrower.digest
+    )
+    assert itemsets.filter(min_length=1).digest == itemsets.digest
+    assert not pm.fuzzy(TABLE, 0.9, 0.1, antecedent="x0=low", consequent="kind=a")
+
+
 def test_saved_results_keep_their_counts_and_sets(tmp_path):
     itemsets = pm.fuzzy(TABLE, 0.05, t_norm="product", fuzziness=1.5)
     for result in (itemsets, itemsets.rules(0.5)):

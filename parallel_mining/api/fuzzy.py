@@ -12,6 +12,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.counting.byte_vectors import ByteVectors, Fuzzifier
 from parallel_mining.data.c_means import fit_centres
 from parallel_mining.data.fuzzy_sets import FuzzySets, named
+from parallel_mining.data.labels import Labels
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.reading import listed, shown
 from parallel_mining.data.split_table import SplitTable
@@ -35,6 +36,7 @@ def fuzzy(
     algorithm: str = "armor",
     max_length: int | None = None,
     max_itemsets: int | None = None,
+    count_only: bool = False,
     memory: str | int | None = None,
     threads: int | None = None,
     comm: Any = None,
@@ -59,6 +61,7 @@ def fuzzy(
         algorithm: "armor", or "apriori" for the row-by-row baseline.
         max_length: The most items in an itemset; there is no limit by default.
         max_itemsets: Stop with `LimitError` past this many.
+        count_only: Keep the totals alone.
         memory: Working memory for each rank, such as "512M". What does not fit goes to scratch space.
         threads: Threads for each rank; by default its cores.
         comm: An mpi4py communicator. The call is then collective, and every rank passes the same table.
@@ -92,7 +95,7 @@ def fuzzy_result(job: Job, source: Any, options: FuzzyOptions, reader_options: d
         raise InputError("fuzzy mining makes sets of a numeric column, not ranges; use --sets for --bins")
     with job.journal.phase("loading"):
         table = SplitTable(source, reading, job)
-    question, support = options.question(table.n_rows), options.mining.threshold.support
+    question, support = options.mining.question(table.n_rows, FULL), options.mining.threshold.support
     parameters = {
         "input": table.name,
         "min_count": question.min_count,
@@ -101,6 +104,7 @@ def fuzzy_result(job: Job, source: Any, options: FuzzyOptions, reader_options: d
         "max_itemsets": options.mining.max_itemsets,
         "algorithm": options.algorithm,
         "target": "all",
+        "count_only": bool(options.count_only),
         "row_weight": FULL,
         "t_norm": options.t_norm,
         "min_membership": options.min_membership,
@@ -112,16 +116,18 @@ def fuzzy_result(job: Job, source: Any, options: FuzzyOptions, reader_options: d
     with job.journal.phase("memberships"):
         fuzzifier = Fuzzifier(sets, options.fuzziness, options.min_membership, options.t_norm)
         vectors = ByteVectors(job, table, fuzzifier, question.min_count, options.algorithm == "apriori")
-    collector = Collector(job, vectors.labels, options.mining.max_itemsets)
+    keep = not options.count_only
+    most_itemsets = options.mining.max_itemsets if keep else None
+    collector = Collector(job, vectors.labels, most_itemsets, keep, with_digest=not keep)
     problem = FuzzyProblem(job, vectors.weights, question, collector)
     mine(problem, vectors, table.n_rows, options.algorithm)
     result = collector.finish(FULL * table.n_rows, parameters)
-    blocks = vectors.blocks
+    result.data_labels = Labels.joined([*table.nominal_columns.values(), *map(fuzzifier.labels_of, sets)])
     result.stats = stats_of(job, result, problem.notes) | problem.details
     result.stats |= {
         "membership_bytes": vectors.n_vectors * table.n_rows,
-        "membership_bytes_held": job.team.total(blocks.bytes_held),
-        "membership_bytes_spilled": job.team.total(blocks.bytes_spilled),
+        "membership_bytes_held": job.team.total(vectors.blocks.bytes_held),
+        "membership_bytes_spilled": job.team.total(vectors.blocks.bytes_spilled),
     }
     return result
 

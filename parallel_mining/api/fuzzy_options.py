@@ -14,10 +14,8 @@ from parallel_mining.data.fuzzy_sets import DEFAULT_FUZZINESS, ColumnSets, Fuzzy
 from parallel_mining.data.readers.reading import shown
 from parallel_mining.data.readers.sources import is_hdf5, is_path
 from parallel_mining.errors import InputError
-from parallel_mining.kernels.byte_tiles import FULL, T_NORMS
-from parallel_mining.kernels.segments import ANY_LENGTH
+from parallel_mining.kernels.byte_tiles import T_NORMS
 from parallel_mining.miners.fuzzy import ALGORITHMS
-from parallel_mining.miners.problem import Question
 
 MOST_SETS = 50
 LEAST_FUZZINESS, MOST_FUZZINESS = 1.01, 10
@@ -38,6 +36,7 @@ class FuzzyOptions:
     algorithm: str = "armor"
     max_length: int | None = None
     max_itemsets: int | None = None
+    count_only: bool = False
     mining: MiningOptions = field(init=False)
 
     @classmethod
@@ -65,14 +64,6 @@ class FuzzyOptions:
                 f"--fuzziness takes a number from {LEAST_FUZZINESS} to {MOST_FUZZINESS}, not {self.fuzziness!r}"
             )
         self.fuzziness = float(self.fuzziness)
-
-    def question(self, n_rows: int) -> Question:
-        """Its least count is a sum of bytes."""
-        threshold = self.mining.threshold
-        least = threshold.count_of(FULL * n_rows) if threshold.support else FULL * threshold.count_of(n_rows)
-        return Question(
-            min(least, FULL * n_rows + 1), 1, min(self.mining.max_length or ANY_LENGTH, ANY_LENGTH)
-        )
 
 
 def _supplied(given: Any) -> tuple[FuzzySets, float]:

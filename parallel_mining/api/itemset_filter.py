@@ -13,6 +13,7 @@ from parallel_mining.kernels.segments import Segment
 from parallel_mining.patterns.listing import batches_of
 from parallel_mining.patterns.result import Collector, Result
 from parallel_mining.patterns.rule_set import n_marked
+from parallel_mining.patterns.units import row_weight
 
 KEYWORDS = ("min_support", "min_count", "min_length", "max_length", "include", "exclude")
 
@@ -23,7 +24,9 @@ def filtered(result: Result, keywords: dict[str, Any]) -> Result:
         raise InputError(f"itemsets are filtered by {', '.join(KEYWORDS)}, not by {unknown[0]!r}")
     has_threshold = any(keywords.get(name) is not None for name in KEYWORDS[:2])
     options = MiningOptions.among(keywords if has_threshold else keywords | {"min_count": 1})
-    question = options.question(result.n_rows)
+    weight = row_weight(result.parameters)
+    question = options.question(result.n_rows // weight, weight)
+    question = question if has_threshold else question._replace(min_count=1)
     for option, labels in (("--include", options.include), ("--exclude", options.exclude)):
         for label in labels:
             result.known_labels.id_of(label, option)
@@ -50,7 +53,10 @@ def filtered(result: Result, keywords: dict[str, Any]) -> Result:
         "exclude": sorted({*(earlier.get("exclude") or []), *options.exclude}) or None,
     }
     return replace(
-        collector.finish(result.n_rows, parameters), stats=result.stats, transactions=result.transactions
+        collector.finish(result.n_rows, parameters),
+        stats=result.stats,
+        transactions=result.transactions,
+        data_labels=result.data_labels,
     )
 
 

@@ -80,10 +80,10 @@ class MiningOptions:
     def settings(self) -> Settings:
         return Settings(*(getattr(self, name) for name in Settings._fields))
 
-    def question(self, n_rows: int) -> Question:
-        """No count is above `n_rows`, so a larger minimum is brought within a kernel's integers."""
+    def question(self, n_rows: int, row_weight: int = 1) -> Question:
+        """No count is above that of all rows, so a larger minimum is brought within a kernel's integers."""
         return Question(
-            min(self.threshold.count_of(n_rows), n_rows + 1),
+            min(self.threshold.count_of(n_rows, row_weight), n_rows * row_weight + 1),
             min(self.min_length or 1, ANY_LENGTH),
             min(self.max_length or ANY_LENGTH, ANY_LENGTH),
         )

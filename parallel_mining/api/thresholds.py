@@ -51,5 +51,7 @@ class Threshold:
             raise InputError(f"--min-count takes a number of baskets; for {min_count} use --min-support")
         self._count = 1 if min_count is None else at_least_one(min_count, "--min-count")
 
-    def count_of(self, n_rows: int) -> int:
-        return self._count if self.support is None else max(math.ceil(self.support * n_rows), 1)
+    def count_of(self, n_rows: int, row_weight: int = 1) -> int:
+        """Where a whole row adds `row_weight` to a count."""
+        least = self._count if self.support is None else self.support * n_rows
+        return max(math.ceil(least * row_weight), 1)

@@ -16,6 +16,7 @@ from parallel_mining.cli.running import add_output_options, running, sum_up, wri
 from parallel_mining.cli.summary import sets_lines
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.whole_file import whole_file
+from parallel_mining.errors import InputError
 from parallel_mining.export.outputs import check_writable
 from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS
 
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=DEFAULT_MOST_ITEMSETS,
         help="stop past this many (default: one billion)",
     )
+    add("--count-only", action="store_true", help="print just the number of itemsets")
     add_rule_options(parser)
     add_reader_options(parser)
     add_resource_options(parser)
@@ -53,6 +55,8 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
     # Without rules, --sort orders the itemsets.
     sort = keywords.pop("sort") if arguments.min_confidence is None and arguments.sort == "count" else None
     of_rules = rule_keywords(keywords)
+    if arguments.count_only and (arguments.output or of_rules):
+        raise InputError("--count-only keeps no itemsets for -o or for rules; leave it out")
     inputs = [*arguments.inputs, *filter(None, [arguments.fuzzy_sets])]
     with running(arguments, team, *inputs) as job:
         if arguments.save_sets and team.is_root:
@@ -61,13 +65,13 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
         rules, rows = itemsets.rules(**of_rules) if of_rules else None, None
         sets = itemsets.parameters["fuzzy_sets"]
         with job.journal.phase("writing"):
-            if not arguments.output:
+            if arguments.output and rules is not None:
+                rules.save(arguments.output)
+            elif arguments.output:
+                itemsets.save(arguments.output, sort=sort)
+            elif not arguments.count_only:
                 view = itemsets.view() if rules is None else rules_view(rules.rule_set)
                 rows = "\n".join([*sets_lines(sets), view.summary(NO_RULES if of_rules else NO_ITEMSETS)])
-            elif rules is None:
-                itemsets.save(arguments.output, sort=sort)
-            else:
-                rules.save(arguments.output)
             if arguments.save_sets and team.is_root:
                 with whole_file(arguments.save_sets) as file:
                     file.write(json.dumps(sets, indent=2, ensure_ascii=False).encode() + b"\n")
@@ -79,6 +83,8 @@ def run(arguments: argparse.Namespace, team: Team) -> None:
         counted(itemsets.n_itemsets, "fuzzy itemset") if rules is None else counted(len(rules), "fuzzy rule")
     )
     how = methods_text(itemsets.stats)
-    if arguments.output:
+    if rows is None:
         how = "\n".join([how, *sets_lines(sets)]).rstrip()
     sum_up(arguments, job, f"{found} {threshold_text(itemsets)}", how, rows)
+    if arguments.count_only and team.is_root:
+        print(itemsets.n_itemsets)

@@ -1,7 +1,7 @@
 """A rank's rows as memberships of one byte, and the weights of fuzzy itemsets in them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from parallel_mining.counting.counter import accumulate, height_of, n_counted
 from parallel_mining.counting.pairs import NO_PAIRS, Band
 from parallel_mining.data.fuzzy_sets import FuzzySets, memberships
 from parallel_mining.data.labels import Labels
-from parallel_mining.data.split_table import MISSING, Cells, SplitTable
+from parallel_mining.data.split_table import MISSING, Cells, SplitTable, regrouped
 from parallel_mining.errors import InputError, LimitError
 from parallel_mining.kernels.arrays import Array, aligned_words
 from parallel_mining.kernels.byte_tiles import (
@@ -29,7 +29,7 @@ from parallel_mining.kernels.byte_tiles import (
 from parallel_mining.kernels.candidates import Candidates
 
 VECTORS_SHARE = 1 / 4
-BLOCK_BYTES = 2 * MEGABYTE
+BLOCK_BYTES = MEGABYTE // 2
 # One tile of this many takes 20 MB.
 MOST_ITEMS = 10_000
 # A block that compresses to more of its size than this is not worth expanding on every pass.
@@ -44,6 +44,9 @@ class Fuzzifier(NamedTuple):
     fuzziness: float
     min_membership: float
     t_norm: str
+
+    def labels_of(self, column: str) -> Labels:
+        return Labels.of(f"{column}={name}" for name in self.sets[column]["names"])
 
     def bytes_of(self, column: str, values: Array) -> Array:
         shares = memberships(values, self.sets[column]["centres"], self.fuzziness)
@@ -86,7 +89,9 @@ class ByteVectors:
         self.blocks: Spool[Block] = Spool(self.allowance)
         self.bytes_of_rank = self.n_vectors * table.n_rows // job.team.size
         weights = np.zeros(self.n_vectors, np.int64)
-        for block, block_weights in job.map(self._block_of, self._pieces(table.own_cells.drain())):
+        n_tiles = max(BLOCK_BYTES // (TILE_ROWS * max(self.n_vectors, len(table.labels), 1)), 1)
+        pieces = regrouped(table.own_cells.drain(), n_tiles * TILE_ROWS)
+        for block, block_weights in job.map(self._block_of, pieces):
             self.blocks.append(block)
             weights += block_weights
         frequent = np.flatnonzero(job.team.sum(weights) >= threshold)
@@ -122,7 +127,7 @@ class ByteVectors:
             if values is not None:
                 labels += values.take(self._common_codes[name][: MOST_ITEMS + 1])
             elif name in self._fuzzifier.sets:
-                labels += [f"{name}={set_name}" for set_name in self._fuzzifier.sets[name]["names"]]
+                labels += self._fuzzifier.labels_of(name)
             columns += [position] * (len(labels) - len(columns))
             if len(labels) > MOST_ITEMS:
                 raise LimitError(
@@ -134,14 +139,8 @@ class ByteVectors:
                 raise InputError(f"{self._table.name}: {label!r} would name two items; rename a column")
         return labels, columns
 
-    def _pieces(self, blocks: Iterable[Cells]) -> Iterator[Cells]:
-        step = TILE_ROWS * max(BLOCK_BYTES // (TILE_ROWS * max(self.n_vectors, 1)), 1)
-        for numbers, codes in blocks:
-            for start in range(0, numbers.shape[1], step):
-                yield Cells(numbers[:, start : start + step], codes[:, start : start + step])
-
     def _block_of(self, cells: Cells) -> tuple[Block, Array]:
-        n_rows, numbers, codes = cells.numbers.shape[1], iter(cells.numbers), iter(cells.codes)
+        n_rows, numbers, codes = cells.n_rows, iter(cells.numbers), iter(cells.codes)
         n_tiles, n_filled = -(-n_rows // self._tile_rows), 0
         vectors = np.zeros((self.n_vectors, n_tiles * self._tile_rows), np.uint8)
         for name, values in self._table.labels.items():

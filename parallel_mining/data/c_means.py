@@ -1,13 +1,13 @@
 """Fuzzy c-means on single columns. It works on merged histograms, so the ranks' number cannot change a centre."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.fuzzy_sets import unclamped_memberships
-from parallel_mining.data.split_table import SplitTable
+from parallel_mining.data.split_table import Cells, SplitTable, regrouped
 from parallel_mining.kernels.arrays import Array
 
 MOST_CELLS = 1 << 15
@@ -62,7 +62,8 @@ def fit_centres(
     def own_columns(names: list[str]) -> Iterator[tuple[str, Histogram]]:
         places = [table.numeric_columns.index(name) for name in names]
         histograms = [NO_VALUES] * len(names)
-        for values in _joined(cells.numbers[places] for cells in table.own_cells):
+        blocks = (Cells(numbers[places], codes[:0]) for numbers, codes in table.own_cells)
+        for values, _ in regrouped(blocks, VALUES_AT_ONCE):
             histograms = list(
                 job.map(lambda pair: pair[0].adding(pair[1]), zip(histograms, values, strict=True))
             )
@@ -101,14 +102,3 @@ def c_means(values: Array, counts: Array, n_sets: int, fuzziness: float) -> Arra
 
 def _quantiles(values: Array, counts: Array, n_sets: int) -> Array:
     return values[np.searchsorted(counts.cumsum(), (np.arange(n_sets) + 0.5) / n_sets * counts.sum())]
-
-
-def _joined(blocks: Iterable[Array]) -> Iterator[Array]:
-    waiting: list[Array] = []
-    for block in blocks:
-        waiting.append(block)
-        if sum(part.shape[1] for part in waiting) >= VALUES_AT_ONCE:
-            yield np.hstack(waiting)
-            waiting = []
-    if waiting:
-        yield np.hstack(waiting)

@@ -33,6 +33,12 @@ class Labels:
             offsets.append(len(utf8))
         return cls(Texts(np.array(offsets, np.int64), np.frombuffer(utf8, np.uint8)))
 
+    @classmethod
+    def joined(cls, parts: Iterable["Labels"]) -> "Labels":
+        texts = [part.texts for part in (cls.of([]), *parts)]
+        offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in texts)]).cumsum()
+        return cls(Texts(offsets, np.concatenate([part.utf8[: part.offsets[-1]] for part in texts])))
+
     def __len__(self) -> int:
         return len(self.texts.offsets) - 1
 

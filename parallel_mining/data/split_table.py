@@ -27,6 +27,10 @@ class Cells(NamedTuple):
     numbers: Array
     codes: Array
 
+    @property
+    def n_rows(self) -> int:
+        return self.numbers.shape[1]
+
 
 class SplitTable:
     """`labels` has each column in order: its values as `column=value`, or None if it is numeric."""
@@ -40,6 +44,10 @@ class SplitTable:
         source = source if len(parts := several(source)) > 1 else parts[0]
         is_store = job.team.is_root and (isinstance(source, Transactions) or sources.is_hdf5(source))
         self.name, is_store = job.team.broadcast((sources.name_of_source(source), is_store))
+        if sources.is_path(source) and sources.shard_files(source):
+            raise InputError(
+                f"{self.name} holds shards, which keep no numbers; give the table or a whole store"
+            )
         blocks = self._of_store(source, options, job) if is_store else self._of_table(source, options, job)
         self.own_cells: Spool[Cells] = Spool(int(job.memory * CELLS_SHARE), blocks)
 
@@ -51,9 +59,10 @@ class SplitTable:
     def nominal_columns(self) -> dict[str, Labels]:
         return {name: labels for name, labels in self.labels.items() if labels is not None}
 
-    def _blocks_of(self, n_rows: int) -> Iterator[range]:
-        step = TILE_ROWS * max(BLOCK_CELLS // (TILE_ROWS * max(len(self.labels), 1)), 1)
-        return (range(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+    @property
+    def _block_rows(self) -> int:
+        """Whole tiles, which are also whole runs of a store's numbers."""
+        return TILE_ROWS * max(BLOCK_CELLS // (TILE_ROWS * max(len(self.labels), 1)), 1)
 
     def _of_table(self, source: Any, options: ReaderOptions, job: Job) -> Iterator[Cells]:
         from parallel_mining.data.readers.tables import read_table
@@ -64,15 +73,12 @@ class SplitTable:
             raise InputError(f"fuzzy mining takes a table's file or a frame, not {type(source).__name__}")
         table = read_table(source, options, job) if job.team.is_root else None
         self.n_rows, self.labels = job.team.broadcast((table.n_rows, table.labels()) if table else (0, {}))
-        return job.team.deal(self._cells_of(table or ()))
+        return job.team.deal(regrouped(map(self._cells_of, table or ()), self._block_rows))
 
-    def _cells_of(self, batches: Iterable[Any]) -> Iterator[Cells]:
-        for batch in batches:
-            for rows in self._blocks_of(len(batch)):
-                block = batch.slice(rows.start, len(rows))
-                numbers = [block[name].to_numpy(zero_copy_only=False) for name in self.numeric_columns]
-                codes = [block[name].indices.fill_null(MISSING).to_numpy() for name in self.nominal_columns]
-                yield Cells(_stacked(numbers, rows, np.float64), _stacked(codes, rows, np.int32))
+    def _cells_of(self, batch: Any) -> Cells:
+        numbers = [batch[name].to_numpy(zero_copy_only=False) for name in self.numeric_columns]
+        codes = [batch[name].indices.fill_null(MISSING).to_numpy() for name in self.nominal_columns]
+        return Cells(_stacked(numbers, len(batch), np.float64), _stacked(codes, len(batch), np.int32))
 
     def _of_store(self, source: Any, options: ReaderOptions, job: Job) -> Iterator[Cells]:
         from parallel_mining.data.store import Store
@@ -92,15 +98,35 @@ class SplitTable:
             codes[items] = np.arange(len(items))
         is_nominal = [values is not None for values in self.labels.values()]
         with store.open(job) as reader:
-            for rows in list(self._blocks_of(self.n_rows))[job.team.rank :: job.team.size]:
+            for start in range(0, self.n_rows, self._block_rows)[job.team.rank :: job.team.size]:
+                rows = range(start, min(start + self._block_rows, self.n_rows))
                 coded, n_read = np.full((len(store.columns), len(rows)), MISSING, np.int32), 0
                 for block in reader.blocks(rows.start, rows.stop):
                     places = np.repeat(np.arange(n_read, n_read + block.n_rows), block.lengths)
                     coded[columns[block.items], places] = codes[block.items]
                     n_read += block.n_rows
                 numbers = [reader.numbers(place, rows) for place in store.numeric_places]
-                yield Cells(_stacked(numbers, rows, np.float64), coded[is_nominal])
+                yield Cells(_stacked(numbers, len(rows), np.float64), coded[is_nominal])
 
 
-def _stacked(columns: list[Array], rows: range, dtype: Any) -> Array:
-    return np.array(columns, dtype).reshape(len(columns), len(rows))
+def regrouped(blocks: Iterable[Cells], n_rows: int) -> Iterator[Cells]:
+    """The same rows in blocks of this many, but for the last."""
+    waiting: list[Cells] = []
+    room = n_rows
+    for cells in blocks:
+        while cells.n_rows:
+            waiting.append(Cells(*(part[:, :room] for part in cells)))
+            cells, room = Cells(*(part[:, room:] for part in cells)), room - waiting[-1].n_rows
+            if not room:
+                yield _joined(waiting)
+                waiting, room = [], n_rows
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(blocks: list[Cells]) -> Cells:
+    return Cells(*map(np.hstack, zip(*blocks, strict=True)))
+
+
+def _stacked(columns: list[Array], n_rows: int, dtype: Any) -> Array:
+    return np.array(columns, dtype).reshape(len(columns), n_rows)

@@ -54,6 +54,8 @@ class Result:
     known_digest: int | None = None
     stats: dict[str, Any] = field(default_factory=dict)
     transactions: Transactions | None = None
+    # All labels of data that is not transactions.
+    data_labels: Labels | None = None
 
     @cached_property
     def n_itemsets(self) -> int:
@@ -62,7 +64,9 @@ class Result:
     @property
     def known_labels(self) -> Labels:
         """All labels of the data, if it is at hand: also those too rare to be in the result."""
-        return self.labels if self.transactions is None else self.transactions.catalogue.labels
+        if self.transactions is None:
+            return self.data_labels or self.labels
+        return self.transactions.catalogue.labels
 
     def digest(self) -> str:
         """Identifies the itemsets and their counts, whatever their order. Collective."""
