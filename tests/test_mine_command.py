@@ -28,7 +28,9 @@ def all_but_one(path, n_items):
 
 def ranks_of(launched):
     children = psutil.Process(launched.pid).children(recursive=True)
-    return [child for child in children if child.name() == "pmine"]
+    # A rank's own child bears its name until it has started its program.
+    named = {child.pid: child for child in children if child.name() == "pmine"}
+    return [child for child in named.values() if child.ppid() not in named]
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
