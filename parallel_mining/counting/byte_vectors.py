@@ -107,7 +107,7 @@ class ByteVectors:
         self, blocks: Iterable[Block], candidates: Candidates, band: Band = NO_PAIRS
     ) -> tuple[int, Array, Array]:
         """The number of rows in these blocks, the band's weights in them, and the candidates'."""
-        origins, n_prefix_bytes = band.origins(), (height_of(candidates) + 2) * TILE_ROWS
+        origins, n_prefix_bytes = band.origins(), (max(height_of(candidates), 2) + 1) * TILE_ROWS
 
         def add(block: Block, sums: Array) -> None:
             prefixes = aligned_words(n_prefix_bytes // 8).view(np.uint8)

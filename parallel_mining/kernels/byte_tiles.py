@@ -65,15 +65,50 @@ def bytes_joined(t_norm: int, left: int, right: int) -> int:
 
 
 @inline
-def intersect(t_norm: int, left: Bytes, right: Bytes, both: Bytes) -> int:
-    """Join the vectors at the start of two arrays, and return the sum of the result."""
+def intersect(t_norm: int, width: int, prefixes: Bytes, prefix: int, tiles: Bytes, own: int) -> int:
+    """Join `width` memberships of a prefix and an item, put them after the prefix, and return their sum."""
+    if width == 1:
+        prefixes[prefix + 1] = weight = bytes_joined(t_norm, int(prefixes[prefix]), int(tiles[own]))
+        return weight
     sums, even = broadcast(0), broadcast(EVEN_BYTES)
-    for row in range(0, TILE_ROWS, VECTOR_ROWS):
-        joined = vectors_joined(t_norm, load(left, row), load(right, row))
-        store(both, row, joined)
+    for row in range(0, width, VECTOR_ROWS):
+        joined = vectors_joined(t_norm, load(prefixes, prefix + row), load(tiles, own + row))
+        store(prefixes, prefix + width + row, joined)
         sums += (joined & even) + ((joined >> broadcast(8)) & even)
     halves = lane_sum((sums & broadcast(EVEN_FIELDS)) + ((sums >> broadcast(16)) & broadcast(EVEN_FIELDS)))
     return (halves & LOW_HALF) + (halves >> 32)
+
+
+@inline
+def weigh(
+    width: int,
+    tiles: Bytes,
+    arrangement: Arrangement,
+    pairs: Pairs,
+    candidates: Candidates,
+    prefixes: Bytes,
+    weights: Int64s,
+) -> None:
+    """Tiles have `width` rows. `prefixes` starts with that many full memberships, and caches each depth's."""
+    starts, stride, columns, t_norm = arrangement
+    (depths, items), ends, targets = candidates
+    for tile in range(0, len(tiles), stride):
+        for line in range(len(pairs.origins)):
+            first = pairs.first_item + line
+            if not intersect(t_norm, width, prefixes, 0, tiles, tile + starts[first]):
+                continue
+            for second in range(first + 1, len(starts)):
+                if columns[first] != columns[second]:
+                    pairs.weights[pairs.origins[line] + second] += intersect(
+                        t_norm, width, prefixes, width, tiles, tile + starts[second]
+                    )
+        node = 0
+        while node < len(ends):
+            prefix, own = depths[node] * width, tile + starts[items[node]]
+            weight = intersect(t_norm, width, prefixes, prefix, tiles, own)
+            if targets[node] != NOT_COUNTED:
+                weights[targets[node]] += weight
+            node = node + 1 if weight else ends[node]
 
 
 @kernel
@@ -85,25 +120,7 @@ def weigh_tiles(
     prefixes: Bytes,
     weights: Int64s,
 ) -> None:
-    """`prefixes` starts with a vector of full memberships, and caches one more for each depth of the path."""
-    starts, stride, columns, t_norm = arrangement
-    (depths, items), ends, targets = candidates
-    for start in range(0, len(tiles), stride):
-        tile = tiles[start:]
-        for line in range(len(pairs.origins)):
-            first = pairs.first_item + line
-            for second in range(first + 1, len(starts)):
-                if columns[first] != columns[second]:
-                    pairs.weights[pairs.origins[line] + second] += intersect(
-                        t_norm, tile[starts[first] :], tile[starts[second] :], prefixes[TILE_ROWS:]
-                    )
-        node = 0
-        while node < len(ends):
-            prefix = prefixes[depths[node] * TILE_ROWS :]
-            weight = intersect(t_norm, prefix, tile[starts[items[node]] :], prefix[TILE_ROWS:])
-            if targets[node] != NOT_COUNTED:
-                weights[targets[node]] += weight
-            node = node + 1 if weight else ends[node]
+    weigh(TILE_ROWS, tiles, arrangement, pairs, candidates, prefixes, weights)
 
 
 @kernel
@@ -115,22 +132,4 @@ def weigh_rows(
     prefixes: Bytes,
     weights: Int64s,
 ) -> None:
-    """The same for single rows. Each skips the itemsets that start with what it lacks."""
-    starts, stride, columns, t_norm = arrangement
-    (depths, items), ends, targets = candidates
-    for start in range(0, len(rows), stride):
-        row = rows[start:]
-        for line in range(len(pairs.origins)):
-            first = pairs.first_item + line
-            for second in range(first + 1, len(starts) if row[starts[first]] else 0):
-                if columns[first] != columns[second]:
-                    pairs.weights[pairs.origins[line] + second] += bytes_joined(
-                        t_norm, int(row[starts[first]]), int(row[starts[second]])
-                    )
-        node = 0
-        while node < len(ends):
-            weight = bytes_joined(t_norm, int(prefixes[depths[node]]), int(row[starts[items[node]]]))
-            prefixes[depths[node] + 1] = weight
-            if targets[node] != NOT_COUNTED:
-                weights[targets[node]] += weight
-            node = node + 1 if weight else ends[node]
+    weigh(1, rows, arrangement, pairs, candidates, prefixes, weights)
