@@ -13,5 +13,11 @@ class LimitError(PmineError):
     """The job would pass a limit: the memory budget, or the cap on results."""
 
 
+class SuspendedError(PmineError):
+    """The run was warned of its end, and has saved its progress. The same command resumes."""
+
+    status = 75
+
+
 class OutputError(PmineError, OSError):
     """A result or a scratch file cannot be written."""

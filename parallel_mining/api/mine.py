@@ -1,6 +1,7 @@
 """Mining frequent itemsets."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from parallel_mining.api.counts import Counts, check_counts_output
@@ -10,6 +11,7 @@ from parallel_mining.api.mining_options import MiningOptions
 from parallel_mining.api.thresholds import Share
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.transactions import Transactions
+from parallel_mining.miners.checkpoint import Checkpoint
 from parallel_mining.miners.inquiry import Inquiry
 from parallel_mining.miners.problem import LevelNote
 from parallel_mining.miners.top_k import top_count
@@ -19,6 +21,8 @@ from parallel_mining.patterns.units import in_rows, row_weight
 
 # Past this many, the totals by length are themselves a large computation on very long numbers.
 MOST_ITEMSETS_BY_LEVEL = 2**256
+# The data is known by its fingerprint, and the threshold by its count.
+FREE_ON_RESUMING = ("input", "fingerprint", "min_support", "max_itemsets")
 
 
 def mine(
@@ -38,6 +42,7 @@ def mine(
     no_clusters: bool = False,
     concentrator: str | os.PathLike[str] | None = None,
     negative_border: str | os.PathLike[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     count_only: bool = False,
     max_itemsets: int | None = None,
     memory: str | int | None = None,
@@ -64,6 +69,7 @@ def mine(
         no_clusters: Makes CBA scan its whole concentrator at every level, for comparison.
         concentrator: A file for CBA's concentrator. It is built, or reused at the same or a higher support.
         negative_border: A file for the infrequent itemsets all of whose subsets are frequent, with their counts.
+        checkpoint: A folder in which progress is saved. The same call resumes, on any ranks and threads.
         count_only: Keep the totals alone.
         max_itemsets: Stop with `LimitError` past this many. By default a result of any size is returned,
             as it is held unexpanded, and listing it is refused past one billion.
@@ -100,22 +106,27 @@ def mine_result(
     catalogue = transactions.catalogue
     question = options.question(catalogue.n_rows)
     parameters = _parameters(transactions, options)
-    require_same(job, (parameters | {"input": None}, options.settings))
+    require_same(job, (parameters | {"input": None}, options.settings, options.checkpoint is None))
 
     include = [catalogue.labels.id_of(label, "--include") for label in options.include]
     exclude = [catalogue.labels.id_of(label, "--exclude") for label in options.exclude]
-    inquiry = Inquiry(job, transactions, options.target, include, exclude)
-    if options.top_k:
-        parameters["min_count"] = top_count(inquiry, question, options.top_k)
-        question = question._replace(min_count=parameters["min_count"])
-    collector, parameters["algorithm"], notes, problem = inquiry.answer(
-        question,
-        options.algorithm,
-        options.settings,
-        most_itemsets=None if options.count_only else options.max_itemsets,
-        keep=not options.count_only,
-        with_digest=options.count_only and needs_digest,
-    )
+    with_digest = options.count_only and needs_digest
+    with _checkpoint(job, options, parameters, with_digest) as checkpoint:
+        inquiry = Inquiry(job, transactions, options.target, include, exclude)
+        if top_k := options.top_k:
+            parameters["min_count"] = checkpoint.pinned(
+                "min_count", lambda: top_count(inquiry, question, top_k)
+            )
+            question = question._replace(min_count=parameters["min_count"])
+        collector, parameters["algorithm"], notes, problem = inquiry.answer(
+            question,
+            options.algorithm,
+            options.settings,
+            most_itemsets=None if options.count_only else options.max_itemsets,
+            keep=not options.count_only,
+            with_digest=with_digest,
+            checkpoint=checkpoint,
+        )
     result = collector.finish(catalogue.n_rows, parameters)
     result.transactions = transactions
     if problem.border and options.negative_border is not None:
@@ -125,6 +136,19 @@ def mine_result(
             )
     result.stats = stats_of(job, result, notes) | problem.details
     return result
+
+
+def _checkpoint(
+    job: Job, options: MiningOptions, parameters: dict[str, Any], with_digest: bool
+) -> AbstractContextManager[Checkpoint]:
+    if options.checkpoint is None:
+        return nullcontext(Checkpoint())
+    from parallel_mining.export.checkpoint import checkpoint_in
+
+    asked = parameters | options.settings._asdict()
+    flags = {f"--{name.replace('_', '-')}": asked[name] for name in asked if name not in FREE_ON_RESUMING}
+    identity = {"data": parameters["fingerprint"], **flags, "--stats with --count-only": with_digest}
+    return checkpoint_in(options.checkpoint, job, identity)
 
 
 def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str, Any]:

@@ -89,6 +89,7 @@ def _count_of_last(
 ) -> int:
     """The count of the last of the best-supported rules, or 1 if there are not so many."""
     options = replace(options, significance=None, adjust=None, sort=None, top=n_wanted, max_rules=None)
+    mining = replace(mining, checkpoint=None)
     while True:
         result = mine_result(job, transactions, mining, {})
         rules = rules_of(result, options)

@@ -32,6 +32,7 @@ class MiningOptions:
     no_clusters: bool = False
     concentrator: str | os.PathLike[str] | None = None
     negative_border: str | os.PathLike[str] | None = None
+    checkpoint: str | os.PathLike[str] | None = None
     count_only: bool = False
     max_itemsets: int | None = None
     threshold: Threshold = field(init=False)
@@ -75,6 +76,12 @@ class MiningOptions:
                 raise InputError(f"--negative-border belongs to --algorithm armor, not {self.algorithm}")
             if self.include or self.exclude or self.target != "all":
                 raise InputError("--negative-border cannot go with --include, --exclude or --target")
+            if self.checkpoint is not None:
+                raise InputError(
+                    "--negative-border cannot go with --checkpoint, which does not save the border"
+                )
+        if self.checkpoint == "":
+            raise InputError("--checkpoint needs the name of a folder")
 
     @property
     def settings(self) -> Settings:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import parallel_mining
-from parallel_mining.errors import InputError, PmineError
+from parallel_mining.errors import InputError, PmineError, SuspendedError
 
 if TYPE_CHECKING:
     from parallel_mining.cluster.team import Team
@@ -74,6 +74,10 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         team = world()
         with team.together():
             _run(words, team, started)
+    except SuspendedError as suspended:
+        if speaks:
+            _say(f"pmine: {suspended}")
+        sys.exit(suspended.status)
     except PmineError as error:
         if speaks:
             _say(f"pmine: error: {error}")
@@ -154,7 +158,9 @@ def _end_on_signals(speaks: bool) -> None:
 
     signal.signal(signal.SIGINT, end)
     signal.signal(signal.SIGTERM, end)
-    # SLURM's warning of the time limit. A run that has no checkpoint to save can only go on.
+    # SLURM's warning of the time limit. Blocked, it stays pending for a checkpoint to see, and child processes,
+    # which are signalled too, inherit its being ignored.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
 
 

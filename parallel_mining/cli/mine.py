@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "a store, baskets, order lines or a table")
     add_output_options(parser)
     add_mining_options(parser)
+    add_checkpoint_option(parser)
     group = parser.add_argument_group("results")
     group.add_argument("--count-only", action="store_true", help="print just the number of itemsets")
     group.add_argument("--sort", choices=["count"], help="write in a fixed order, commonest first")
@@ -66,6 +67,12 @@ def add_mining_options(parser: argparse.ArgumentParser) -> Any:
     )
     group.add_argument("--no-clusters", action="store_true", help="make CBA skip no rows, for comparison")
     return thresholds
+
+
+def add_checkpoint_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--checkpoint", metavar="DIR", help="save progress there; the same command again resumes"
+    )
 
 
 def run(arguments: argparse.Namespace, team: Team) -> None:

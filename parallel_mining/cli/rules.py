@@ -10,7 +10,7 @@ from parallel_mining.api.open_result import is_saved_result, saved_result
 from parallel_mining.api.rule_making import require_reach
 from parallel_mining.api.rule_options import BOUND_KEYWORDS, KEYWORDS, RuleOptions
 from parallel_mining.api.rules import Rules
-from parallel_mining.cli.mine import add_mining_options
+from parallel_mining.cli.mine import add_checkpoint_option, add_mining_options
 from parallel_mining.cli.options import add_resource_options, whole_number
 from parallel_mining.cli.reading import add_input, add_reader_options
 from parallel_mining.cli.running import add_output_options, running, sum_up, write_stats
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_mining_options(parser).add_argument(
         "--top-rules", type=whole_number, metavar="N", help="the N best-supported rules, and any that tie"
     )
+    add_checkpoint_option(parser)
     add_rule_options(parser)
     add_reader_options(parser)
     add_resource_options(parser)

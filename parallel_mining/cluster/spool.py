@@ -1,5 +1,6 @@
 """A list that moves on to scratch space when its allowance of memory is used up."""
 
+import copy
 import os
 import pickle
 import tempfile
@@ -54,6 +55,12 @@ class Spool(Generic[Piece]):
                 self._pieces.append(piece)
             else:
                 self._pieces.append(self._spill(piece))
+
+    def since(self, first: int) -> "Spool[Piece]":
+        """The pieces from this one on, to be read while this spool lasts."""
+        view = copy.copy(self)
+        view._pieces = self._pieces[first:]
+        return view
 
     def reorder(self, order: Iterable[int]) -> None:
         self._pieces = [self._pieces[index] for index in order]

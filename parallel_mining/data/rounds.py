@@ -5,6 +5,7 @@ The rows are cut into pieces. Of every run of as many pieces as there are rounds
 
 import itertools
 import random
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -65,12 +66,22 @@ class Rounds:
         self._transactions, self._job, self.n_rounds = transactions, job, n_rounds
         self._dealing = Dealing(transactions.catalogue.n_entries, n_rounds)
         self._copy: Spool[Rows] = Spool(0)
+        self._checksum = 0
         self._is_on_root = isinstance(transactions, Baskets)
         self._spans = transactions.spans(job) if isinstance(transactions, Stored) else None
         if n_rounds > 1 and self._spans is None:
             for block in transactions.read(replace(job, team=Team()) if self._is_on_root else job):
                 for piece in _cut(block, self._dealing.piece_entries):
                     self._copy.append(piece)
+                    self._checksum = zlib.crc32(piece.offsets.data, self._checksum + 1)
+
+    def signature(self) -> list[int]:
+        """Equal in two runs on the same data only if their rounds hold the same rows. Collective.
+
+        A store's depends on nothing of the ranks, but a copy is cut as its rows happened to arrive.
+        """
+        checksums = self._job.team.gather(self._checksum)
+        return [self.n_rounds, self._dealing.piece_entries, *filter(None, checksums)]
 
     def read(self, rounds: range) -> Iterator[Rows]:
         """This rank's rows of these rounds. Reading round 0 of the input starts a pass. Collective; exhaust it."""

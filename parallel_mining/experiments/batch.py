@@ -5,11 +5,9 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 
-from parallel_mining.errors import InputError
+from parallel_mining.errors import InputError, SuspendedError
 from parallel_mining.experiments.launchers import SRUN, clusters_mpirun
 
-# The status of a run that has saved its progress at SIGUSR1, and that the same command resumes.
-STATUS_SAVED = 75
 # SLURM's warning can come late, and saving takes time too.
 WARNING_SECONDS = 180
 # srun does not inherit this option from sbatch in every release.
@@ -35,7 +33,7 @@ def batch_script(command: Sequence[str], options: Sequence[str], mpi: str | None
     # The last of a repeated option holds, so the user's come after ours.
     directives = _directives(["--job-name=pmine", *(RESUMING_OPTIONS if resumes else []), *options])
     scratch = 'export TMPDIR="${SLURM_TMPDIR:-${TMPDIR:-/tmp}}"'
-    run = RESUMING_RUN.format(command=line, saved=STATUS_SAVED) if resumes else f"exec {line}"
+    run = RESUMING_RUN.format(command=line, saved=SuspendedError.status) if resumes else f"exec {line}"
     return "\n".join(["#!/bin/bash", *directives, "", scratch, run, ""])
 
 

@@ -18,10 +18,11 @@ ALGORITHMS = ("dci", "armor", "cba", "apriori", "fpgrowth")
 def solve(problem: Problem, algorithm: str) -> str:
     """Mine with the named algorithm, or choose one for "auto". Returns the one that ran."""
     if algorithm == "auto":
-        algorithm, reason = _choose(problem)
+        algorithm, reason = problem.checkpoint.pinned("algorithm", lambda: _choose(problem))
         problem.details["choice"] = f"Chose {algorithm}: {reason}"
     try:
-        importlib.import_module(f"{__package__}.{algorithm}").mine(problem)
+        miner = importlib.import_module(f"{__package__}.{algorithm}")
+        problem.checkpoint.run(problem, lambda: miner.mine(problem))
     except LevelTooLargeError as error:
         n_rows, n_entries = _most_rows_and_entries(problem)
         if fits_search(n_rows, n_entries, problem.job.memory):

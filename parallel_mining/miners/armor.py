@@ -1,7 +1,7 @@
 """ARMOR on baskets: two passes over data of any size, in memory that follows the result."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,12 @@ from parallel_mining.data.rounds import Rounds
 from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.pruning import DROPPED
+from parallel_mining.miners.checkpoint import Checkpoint, Stage
 from parallel_mining.miners.levelwise import LevelCounter, can_grow, report, report_items
 from parallel_mining.miners.problem import Problem, Task
-from parallel_mining.miners.two_pass import State, TwoPass, Weigher
+from parallel_mining.miners.two_pass import State, Tracked, TwoPass, Weigher
+
+log = logging.getLogger("parallel_mining")
 
 # Parts of the memory budget, and what each takes besides from the allowance for the runtime.
 ROUND_SHARE, ROUND_BYTES = 1 / 5, 24 * MEGABYTE
@@ -36,14 +39,14 @@ def mine(problem: Problem) -> None:
         return
     with problem.job.journal.phase("dealing"):
         weigher = BasketWeigher(problem)
-    mine_rounds(problem, weigher, frequent)
+    mine_rounds(problem, weigher, frequent, weigher.rounds.signature())
 
 
-def mine_rounds(problem: Task, weigher: Weigher, frequent: Level) -> None:
-    """Find and report all that grows from the frequent items."""
+def mine_rounds(problem: Task, weigher: Weigher, frequent: Level, dealing: Sequence[int] = ()) -> None:
+    """Find and report all that grows from a level. `dealing` tells a checkpoint which rows the rounds hold."""
     is_complete = False
-    if (room := room_beside_pairs(problem, weigher.row_weight)) >= 0:
-        frequent, is_complete = _in_two_passes(problem, weigher, frequent, room)
+    if frequent.length == 1 and (room := room_beside_pairs(problem, weigher.row_weight)) >= 0:
+        frequent, is_complete = _in_two_passes(problem, weigher, frequent, room, dealing)
     if not is_complete and can_grow(frequent, problem):
         problem.details["further_passes"] = (
             f"The candidates of {frequent.length + 1} items did not fit in --memory, "
@@ -67,12 +70,18 @@ def _pair_type(row_weight: int) -> np.dtype[Any]:
     return np.dtype(np.int32 if row_weight == 1 else np.int64)
 
 
-def _in_two_passes(problem: Task, weigher: Weigher, frequent: Level, room: int) -> tuple[Level, bool]:
+def _in_two_passes(
+    problem: Task, weigher: Weigher, frequent: Level, room: int, dealing: Sequence[int]
+) -> tuple[Level, bool]:
     """Report the levels that two passes settle. Returns the last of them, and whether it ends the result."""
     (min_count, _, longest), band = problem.question, Band.whole(len(problem.counts))
-    state = State(np.zeros(len(band), _pair_type(weigher.row_weight)))
-    passes = TwoPass(problem.job, weigher, band, min_count, longest, room, problem.border is not None)
-    deque(passes.steps(state), maxlen=0)
+    checkpoint = problem.checkpoint
+    state = _saved_state(checkpoint, dealing) or State(np.zeros(len(band), _pair_type(weigher.row_weight)))
+    passes = TwoPass(
+        problem.job, weigher, band, min_count, longest, room, problem.border is not None, checkpoint.stint_of
+    )
+    for _ in passes.steps(state):
+        _offer_state(checkpoint, dealing, state)
     problem.details |= {"rounds": weigher.n_rounds, "rounds_read_again": state.n_rounds_read_again}
     if state.capped_length == 2:
         return frequent, False
@@ -80,13 +89,34 @@ def _in_two_passes(problem: Task, weigher: Weigher, frequent: Level, room: int) 
         if problem.border:
             problem.border.add_pairs(band, state.pair_counts)
         frequent = band.reaching(min_count, state.pair_counts)
-        report(problem, frequent, "two passes", len(band), weigher.n_rows)
+        report(problem, frequent, "two passes", len(band), weigher.n_rows, is_step=False)
         for level, n_candidates in zip(state.levels, state.most_tracked, strict=False):
             if problem.border:
                 problem.border.add(level.itemsets, level.counts)
             frequent = Level(*level.where(level.counts >= min_count)[:2])
-            report(problem, frequent, "two passes", n_candidates, weigher.n_rows)
+            report(problem, frequent, "two passes", n_candidates, weigher.n_rows, is_step=False)
     return frequent, not state.capped_length
+
+
+def _offer_state(checkpoint: Checkpoint, dealing: Sequence[int], state: State) -> None:
+    numbers = dict(vars(state))
+    arrays = {"pair_counts": numbers.pop("pair_counts")}
+    for index, level in enumerate(numbers.pop("levels")):
+        arrays |= {f"{name}_{index}": column for name, column in level._asdict().items()}
+    checkpoint.offer(Stage.ROUNDS, arrays, dealing=dealing, n_levels=len(state.levels), numbers=numbers)
+
+
+def _saved_state(checkpoint: Checkpoint, dealing: Sequence[int]) -> State | None:
+    if checkpoint.stage is not Stage.ROUNDS:
+        return None
+    if checkpoint.facts["dealing"] != list(dealing):
+        log.warning("ARMOR starts again: this run cannot deal the baskets to the checkpoint's rounds")
+        return None
+    levels = [
+        Tracked(*(checkpoint.array(f"{name}_{index}") for name in Tracked._fields))
+        for index in range(checkpoint.facts["n_levels"])
+    ]
+    return State(checkpoint.array("pair_counts"), levels, **checkpoint.facts["numbers"])
 
 
 def level_by_level(problem: Task, weigher: Weigher, frequent: Level, method: str) -> None:
@@ -131,8 +161,9 @@ class BasketWeigher:
         self._problem, self._job, self.n_rows = problem, problem.job, len(problem.transactions)
         self._allowance = int(problem.job.memory * ROUND_SHARE) + ROUND_BYTES
         most_rounds = max(problem.question.min_count // LEAST_COUNT_OF_ROUND, 1)
-        self.n_rounds = min(bytes_of_rows(problem) // self._allowance + 1, most_rounds)
-        self._rounds = Rounds(problem.transactions, problem.job, self.n_rounds)
+        n_rounds = min(bytes_of_rows(problem) // self._allowance + 1, most_rounds)
+        self.n_rounds = problem.checkpoint.pinned("n_rounds", lambda: n_rounds)
+        self.rounds = Rounds(problem.transactions, problem.job, self.n_rounds)
 
     def weigh(self, rounds: range, band: Band, candidates: Candidates) -> tuple[int, Array, Array]:
         new_ids, tallies = self._problem.new_ids, self._tallies(len(rounds))
@@ -172,7 +203,7 @@ class BasketWeigher:
 
         def blocks() -> Iterator[Rows]:
             nonlocal n_rows
-            for block in self._rounds.read(rounds):
+            for block in self.rounds.read(rounds):
                 n_rows += block.n_rows
                 journal.show(activity, min((rounds.start + n_rows / rows_of_round) / self.n_rounds, 1))
                 yield block

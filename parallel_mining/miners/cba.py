@@ -13,16 +13,17 @@ log = logging.getLogger("parallel_mining")
 
 def mine(problem: Problem) -> None:
     job, n_items, min_count = problem.job, len(problem.counts), problem.question.min_count
-    if not can_grow(report_items(problem), problem):
+    if not can_grow(frequent := report_items(problem), problem):
         return
     levels = LevelCounter(job, min_count)
     with job.journal.phase("concentrating"):
         rows = concentrate(job, problem.transactions.read(job), problem.new_ids, min_count)
     if not (n_rows := job.team.total(rows.n_rows)):
         return
-    with job.journal.phase("counting"):
-        frequent = levels.count_pairs(rows)
-        report(problem, frequent, "direct", levels.n_candidates, n_rows)
+    if frequent.length == 1:
+        with job.journal.phase("counting"):
+            frequent = levels.count_pairs(rows)
+            report(problem, frequent, "direct", levels.n_candidates, n_rows)
     if not can_grow(frequent, problem):
         return
 

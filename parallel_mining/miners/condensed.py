@@ -60,7 +60,7 @@ class Condenser:
     def mine(self, algorithm: str) -> str:
         """Returns the algorithm that ran. Collective."""
         problem, (min_count, shortest, longest) = self.problem, self.problem.question
-        is_searched = self._can_search(algorithm)
+        is_searched = problem.checkpoint.pinned("is_searched", lambda: self._can_search(algorithm))
         if is_searched and algorithm == "auto":
             problem.details["choice"] = (
                 "Chose dci: the baskets fit in memory, and its search finds this target"
@@ -102,7 +102,9 @@ class Condenser:
                 problem.counts[np.argsort(self.new_ids)],
                 AIMS[self.target]._replace(n_barred=self.n_barred),
             )
-            search_classes(job, blocks, counts, problem.question, problem.collector, aim)
+            problem.checkpoint.run(
+                problem, lambda: search_classes(problem, blocks, counts, problem.question, aim)
+            )
         return "dci"
 
     def _sift(self, sieve: Sieve) -> None:

@@ -9,7 +9,8 @@ from parallel_mining.counting.class_vectors import ClassCounter, partners_in
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.direct import DirectCounter, pruned
 from parallel_mining.counting.tallies import StreamCounter, Tallies
-from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.dci_plan import ON_ROWS, Extent, Method, Planner, Work
 from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
@@ -21,10 +22,18 @@ MOST_ENTRIES_FOR_PARTNERS = 1 << 21
 
 def mine(problem: Problem) -> None:
     frequent: Level | None = report_items(problem)
-    if frequent and can_grow(frequent, problem):
+    if problem.checkpoint.stage is Stage.SEARCH:
+        _search(problem, ())
+    elif frequent and can_grow(frequent, problem):
         dci = Dci(problem)
         while frequent and can_grow(frequent, problem) and dci.has_rows:
             frequent = dci.next_level(frequent)
+
+
+def _search(problem: Problem, blocks: Iterable[Rows]) -> None:
+    """Find all the rest, from the length in the last note on."""
+    shortest = max(problem.notes[-1].length, problem.question.shortest)
+    search_classes(problem, blocks, problem.counts, problem.question._replace(shortest=shortest))
 
 
 class Dci:
@@ -63,12 +72,10 @@ class Dci:
                 if not self._planner.can_search(self._extent):
                     raise
         self._counter = self._rows
-        question = self._problem.question
-        question = question._replace(shortest=max(work.length, question.shortest))
-        search_classes(self._job, self._rows.blocks.drain(), self._counts, question, self._problem.collector)
         self._problem.notes.append(
             LevelNote(work.length, Method.SEARCH.value, None, None, self._extent.n_rows)
         )
+        _search(self._problem, self._rows.blocks.drain())
         return None
 
     def _survey(self, frequent: Level) -> tuple[Work, Iterator[Array]]:

@@ -12,6 +12,7 @@ from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.fp_growth import grow, open_tree
 from parallel_mining.kernels.hashing import empty_slots
 from parallel_mining.kernels.linked_trees import NODE_CELLS, index_tree, insert_rows
+from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.levelwise import can_grow, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.miners.search import (
@@ -22,6 +23,7 @@ from parallel_mining.miners.search import (
     visit_classes,
 )
 from parallel_mining.miners.searcher import Searcher
+from parallel_mining.miners.stints import saved_rows
 
 # The trees are held twice while they are shared.
 TREES_SHARE = 1 / 3
@@ -40,7 +42,7 @@ class Grower(Searcher):
         return open_tree(self._space, self._counts, self._frames)
 
     def _visit(self, effort: int) -> int:
-        return grow(self._space, self._shared, self._stack, self._found, self._question.min_count, effort)
+        return grow(self._space, self.shared, self._stack, self._found, self._question.min_count, effort)
 
 
 def mine(problem: Problem) -> None:
@@ -48,16 +50,20 @@ def mine(problem: Problem) -> None:
         return
     job, counts, collector = problem.job, problem.counts, problem.collector
     question = problem.question._replace(shortest=max(problem.question.shortest, 2))
-    with job.journal.phase("building"):
-        trees, indexes, n_rows = _plant(problem)
-    if n_rows:
+    if problem.checkpoint.stage is Stage.SEARCH:
+        forest = saved_rows(problem)
+    else:
+        with job.journal.phase("building"):
+            trees, indexes, n_rows = _plant(problem)
+        problem.notes.append(LevelNote(2, "conditional trees", None, None, n_rows))
+        forest = shared_parts(job, trees, indexes, len(counts))
+    if problem.notes[-1].rows:
         allowance = thread_allowance(job)
         with ExitStack() as sharing:
             with job.journal.phase("sharing"):
-                shared = sharing.enter_context(shared_parts(job, trees, indexes, len(counts)))
+                shared = sharing.enter_context(forest)
             growers = [Grower(shared, counts, question, collector, allowance) for _ in range(job.threads)]
-            visit_classes(job, growers, counts, collector)
-    problem.notes.append(LevelNote(2, "conditional trees", None, None, n_rows))
+            visit_classes(problem, growers, counts)
 
 
 def _plant(problem: Problem) -> tuple[list[Array], list[tuple[Array, Array]], int]:

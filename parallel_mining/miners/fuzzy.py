@@ -15,6 +15,7 @@ from parallel_mining.kernels.arrays import NO_ROWS, Array
 from parallel_mining.kernels.byte_tiles import FULL
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.miners.armor import level_by_level, mine_rounds
+from parallel_mining.miners.checkpoint import Checkpoint
 from parallel_mining.miners.levelwise import can_grow, report
 from parallel_mining.miners.problem import LevelNote, Question
 from parallel_mining.patterns.result import Collector
@@ -32,6 +33,7 @@ class FuzzyProblem:
     counts: Array
     question: Question
     collector: Collector
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     notes: list[LevelNote] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     border: None = None

@@ -16,6 +16,7 @@ from parallel_mining.data.transactions import Transactions
 from parallel_mining.kernels.arrays import Tree
 from parallel_mining.kernels.segments import ANY_LENGTH, Segment
 from parallel_mining.miners.algorithms import solve
+from parallel_mining.miners.checkpoint import Checkpoint
 from parallel_mining.miners.condensed import Condenser
 from parallel_mining.miners.problem import LevelNote, Problem, Question, Settings
 from parallel_mining.miners.witnesses import Witnesses
@@ -81,6 +82,7 @@ class Inquiry:
         algorithm: str,
         settings: Settings,
         most_to_sift: int = DEFAULT_MOST_ITEMSETS,
+        checkpoint: Checkpoint | None = None,
         **keeping: Any,
     ) -> Answer:
         """`keeping` goes to the collector."""
@@ -93,7 +95,15 @@ class Inquiry:
         labels = self._source.catalogue.labels.take(np.append(items, np.array(self._include, np.int64)))
         collector = StemCollector(self.job, labels, n_stems, **keeping)
         rest = Question(min_count, max(shortest - n_stems, 1), longest - n_stems * (longest < ANY_LENGTH))
-        problem = Problem(self.job, self.baskets, catalogue.item_counts[first:], rest, settings, collector)
+        problem = Problem(
+            self.job,
+            self.baskets,
+            catalogue.item_counts[first:],
+            rest,
+            settings,
+            collector,
+            checkpoint or Checkpoint(),
+        )
         witnesses = Witnesses(
             self.job, self._source, self._include if self._target == "generators" else (), items
         )

@@ -15,6 +15,7 @@ from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.miners.border import Border
+from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.problem import LevelNote, Problem, Task
 
 # Parts of the memory budget, and what is taken however small that is.
@@ -99,19 +100,27 @@ class LevelCounter:
         return Level(np.concatenate(itemsets), np.concatenate(counts))
 
 
-def report(problem: Task, level: Level, method: str, n_candidates: int, n_rows: int) -> None:
-    """Note a finished level, and hand this rank's share of it to the result."""
+def report(
+    problem: Task, level: Level, method: str, n_candidates: int, n_rows: int, is_step: bool = True
+) -> None:
+    """Note a finished level, and hand this rank's share of it to the result. A run can resume after a step."""
     problem.notes.append(LevelNote(level.length, method, n_candidates, len(level), n_rows))
     if problem.question.shortest <= level.length <= problem.question.longest:
         share = problem.job.team.share_of(len(level))
         for start in range(0, len(share), SEGMENT_ITEMSETS):
             problem.collector.add(level.segment(share[start : start + SEGMENT_ITEMSETS]))
+    if is_step and can_grow(level, problem):
+        problem.checkpoint.offer(Stage.LEVELS, {"itemsets": level.itemsets, "counts": level.counts})
 
 
 def report_items(problem: Problem) -> Level:
-    """The first level, which the catalogue already holds."""
+    """The first level, which the catalogue already holds; or the level that a resumed run had reached."""
+    checkpoint = problem.checkpoint
+    if checkpoint.stage is Stage.LEVELS:
+        return Level(checkpoint.array("itemsets"), checkpoint.array("counts"))
     items, catalogue = Level.of_items(problem.counts), problem.transactions.catalogue
-    report(problem, items, "catalogue", catalogue.n_items, catalogue.n_rows)
+    if checkpoint.stage is Stage.START:
+        report(problem, items, "catalogue", catalogue.n_items, catalogue.n_rows, is_step=False)
     return items
 
 

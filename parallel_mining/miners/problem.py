@@ -13,6 +13,7 @@ from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.pruning import DROPPED
 from parallel_mining.kernels.segments import ANY_LENGTH
 from parallel_mining.miners.border import Border
+from parallel_mining.miners.checkpoint import Checkpoint
 from parallel_mining.patterns.result import Collector
 
 
@@ -50,6 +51,7 @@ class Task(Protocol):
     counts: Array
     question: Question
     collector: Collector
+    checkpoint: Checkpoint
     notes: list[LevelNote]
     details: dict[str, Any]
 
@@ -67,6 +69,7 @@ class Problem:
     question: Question
     settings: Settings
     collector: Collector
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     notes: list[LevelNote] = field(default_factory=list)
     # What the miner adds to the run's stats.
     details: dict[str, Any] = field(default_factory=dict)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.cluster.queue import work_through
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.packed_rows import END, index_rows, pack_rows
 from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
-from parallel_mining.miners.problem import Question
+from parallel_mining.miners.checkpoint import Stage
+from parallel_mining.miners.problem import Problem, Question
 from parallel_mining.miners.searcher import ALL_ITEMSETS, Aim, Allowance, Searcher, Task
-from parallel_mining.patterns.result import Collector
+from parallel_mining.miners.stints import saved_rows, work_in_stints
 
 PART_CELLS = 1 << 23
 MOST_CELLS = 2_000_000_000
@@ -54,40 +54,38 @@ def fits_search(n_rows: int, n_entries: int, node_memory: int) -> bool:
 
 
 def search_classes(
-    job: Job,
-    blocks: Iterable[Rows],
-    counts: Array,
-    question: Question,
-    collector: Collector,
-    aim: Aim = ALL_ITEMSETS,
+    problem: Problem, blocks: Iterable[Rows], counts: Array, question: Question, aim: Aim = ALL_ITEMSETS
 ) -> None:
-    """Find the itemsets in all ranks' blocks, whose items have at most these rising counts."""
+    """Find the itemsets in all ranks' blocks, whose items have at most these rising counts.
+
+    A resumed search has its rows from the checkpoint, and does not read the blocks.
+    """
+    job, collector = problem.job, problem.collector
     allowance = thread_allowance(job)
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
             shared = sharing.enter_context(
-                _shared(job, list(pack(blocks)) or [NO_ROWS], len(counts), allowance)
+                saved_rows(problem)
+                if problem.checkpoint.stage is Stage.SEARCH
+                else _shared(job, list(pack(blocks)) or [NO_ROWS], len(counts), allowance)
             )
         searchers = [
             Searcher(shared, counts, question, collector, allowance, aim) for _ in range(job.threads)
         ]
-        visit_classes(job, searchers, counts, collector, aim.n_barred)
+        visit_classes(problem, searchers, counts, aim.n_barred)
 
 
-def visit_classes(
-    job: Job, searchers: Sequence[Searcher], counts: Array, collector: Collector, first: int = 0
-) -> None:
+def visit_classes(problem: Problem, searchers: Sequence[Searcher], counts: Array, first: int = 0) -> None:
     """Let all ranks' searchers take the classes from the queue, from that of item `first` on."""
+    job = problem.job
 
     def watch(statuses: list[tuple[float, int]]) -> None:
         n_itemsets = sum(n_found for _, n_found in statuses)
-        collector.check_limit(n_itemsets)
+        problem.collector.check_limit(n_itemsets)
         job.journal.show(f"searching: {n_itemsets:,} itemsets", sum(share for share, _ in statuses))
 
     with job.journal.phase("searching"):
-        work_through(job.team, _first_tasks(counts, first, job.team.total(job.threads)), searchers, watch)
-        for searcher in searchers:
-            searcher.flush()
+        work_in_stints(problem, _first_tasks(counts, first, job.team.total(job.threads)), searchers, watch)
 
 
 def pack(blocks: Iterable[Rows]) -> Iterator[Part]:

@@ -1,5 +1,6 @@
 """One thread's depth-first search, as a worker of the dynamic queue."""
 
+import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ class Searcher:
         allowance: Allowance,
         aim: Aim = ALL_ITEMSETS,
     ) -> None:
-        self._shared, self._counts, self._question = shared, counts, question
+        self.shared, self._counts, self._question = shared, counts, question
         self._collector, self._allowance, self._aim = collector, allowance, aim
         self._space = Workspace(
             np.empty(0, np.int64),
@@ -119,25 +120,40 @@ class Searcher:
             if (n_left := min(stop, frame["n_extensions"] - 2) - start) > (level == len(frames) - 1):
                 frame["stop"] = middle = start + int(n_left) // 2
                 self._share /= 2
-                return Task(tuple((frames["next"][:level] - 1).tolist()), middle, stop, self._share)
+                return Task(self._route_to(level), middle, stop, self._share)
         return None
+
+    def give_up(self) -> list[Task]:
+        """End the task, and return all that is left of it."""
+        frames = self._frames[: self._place["level"] + 1]
+        levels = np.flatnonzero(frames["next"] < frames["stop"]).tolist()
+        share, self._share = self._share / max(len(levels), 1), 0.0
+        return [
+            Task(self._route_to(level), int(frames[level]["next"]), int(frames[level]["stop"]), share)
+            for level in levels
+        ]
 
     def status(self) -> tuple[float, int]:
         """The share of the search that this thread has finished, and the itemsets that it has handed over."""
         return self._share_done, self._n_itemsets
 
-    def flush(self) -> None:
-        """Hand over what has been found so far."""
+    def flush(self, is_between_tasks: bool = False) -> None:
+        """Hand over what has been found so far. Between tasks that is a copy, and the segment starts anew."""
         n_nodes, ((depths, items), counts, *lengths) = self._place["n_nodes"], self._found
         segment = Segment(Tree(depths[:n_nodes], items[:n_nodes]), counts[:n_nodes], *lengths)
+        if is_between_tasks:
+            segment, self._place["n_nodes"] = copy.deepcopy(segment), 0
         self._n_itemsets += self._collector.add(segment)
 
+    def _route_to(self, level: int) -> tuple[int, ...]:
+        return tuple((self._frames["next"][:level] - 1).tolist())
+
     def _open_root(self) -> int:
-        return open_root(self._space, self._shared, self._counts, self._aim.n_barred, self._frames)
+        return open_root(self._space, self.shared, self._counts, self._aim.n_barred, self._frames)
 
     def _visit(self, effort: int) -> int:
         goal = Goal(self._aim.target, self._question.min_count)
-        return self._aim.search(self._space, self._shared, self._stack, self._found, goal, effort)
+        return self._aim.search(self._space, self.shared, self._stack, self._found, goal, effort)
 
     def _search(self, effort: int) -> int:
         outcome = self._visit(effort)

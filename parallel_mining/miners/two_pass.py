@@ -95,6 +95,8 @@ class TwoPass:
     longest: int
     allowance: int
     with_border: bool = False
+    # How many of some rounds to read in one step: a run with checkpoints takes short ones.
+    stint_of: Callable[[range], range] = lambda rounds: rounds
 
     def steps(self, state: State) -> Iterator[State]:
         """Advance the state to its end, yielding it wherever a run could resume.
@@ -107,8 +109,9 @@ class TwoPass:
             revised = min(max(GROWTH * done - 1, 0), done + MOST_ROUNDS_UNREVISED, n_rounds - 1)
             with self.job.journal.phase("first pass"):
                 if revised > done:
-                    self._count(state, range(done, revised))
-                self._revise(state, revised)
+                    self._count(state, self.stint_of(range(done, revised)))
+                if state.n_rounds_read == revised:
+                    self._revise(state, revised)
             yield state
         while True:
             with self.job.journal.phase("second pass"):
@@ -125,7 +128,7 @@ class TwoPass:
         state.pair_counts += self.job.team.sum(pair_weights)
         for level, level_weights in zip(state.levels, weights, strict=True):
             level.counts[:] += level_weights
-        state.n_rows_read += self.job.team.total(n_rows)
+        state.n_rounds_read, state.n_rows_read = rounds.stop, state.n_rows_read + self.job.team.total(n_rows)
 
     def _revise(self, state: State, number: int) -> None:
         """Count a round length by length, on candidates that follow from the shorter ones' new counts."""
@@ -200,7 +203,8 @@ class TwoPass:
         pairs = list(zip(state.levels, unfinished, strict=True))
         stop = int(np.concatenate([level.first[rows] for level, rows in pairs]).min())
         self.job.journal.show("second pass", state.n_rounds_read_again / self.weigher.n_rounds)
-        rounds = range(state.n_rounds_read_again, stop)
+        rounds = self.stint_of(range(state.n_rounds_read_again, stop))
+        stop = rounds.stop
         _, _, weights = self._weigh(rounds, NO_PAIRS, [level.itemsets[rows] for level, rows in pairs])
         for (level, rows), level_weights in zip(pairs, weights, strict=True):
             level.counts[rows] += level_weights

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,6 +90,15 @@ class Result:
         return Lookup(self.segments, len(self.labels), int(self.job.memory * INDEXES_SHARE))
 
 
+class Mark(NamedTuple):
+    """How much a collector had at some moment."""
+
+    n_segments: int
+    n_bytes: int
+    shapes: Counter[Shape]
+    digest: int
+
+
 class Collector:
     """Takes a rank's segments as they are finished, from any thread.
 
@@ -115,29 +124,39 @@ class Collector:
     def add(self, segment: Segment) -> int:
         """Returns how many itemsets the segment stands for."""
         shapes = shapes_of(segment)
+        n_itemsets = self.add_totals(shapes, 0 if self._digest is None else digest_of(segment, self.labels))
+        if self.keep and shapes:
+            self._segments.append(segment)
+        return n_itemsets
+
+    def add_totals(self, shapes: Counter[Shape], term: int) -> int:
+        """Count itemsets by their shapes and their term of the digest. Returns how many they are."""
         n_itemsets = total_of(shapes)
-        term = 0 if self._digest is None else digest_of(segment, self.labels)
         with self._lock:
             self._shapes.update(shapes)
             self.n_itemsets += n_itemsets
             if self._digest is not None:
                 self._digest += term
         self.check_limit(self.n_itemsets)
-        if self.keep and shapes:
-            self._segments.append(segment)
         return n_itemsets
 
     def check_limit(self, n_itemsets: int) -> None:
         if self._most_itemsets is not None and n_itemsets > self._most_itemsets:
             raise too_many_itemsets(self._most_itemsets)
 
-    def finish(self, n_rows: int, parameters: dict[str, Any]) -> Result:
-        """Collective."""
+    def mark(self) -> Mark:
+        n_bytes = self._segments.bytes_held + self._segments.bytes_spilled
+        return Mark(len(self._segments), n_bytes, self._shapes.copy(), self._digest or 0)
+
+    def finish(self, n_rows: int, parameters: dict[str, Any], since: Mark | None = None) -> Result:
+        """The whole result, or what has come since a mark. Collective."""
+        first, _, earlier_shapes, earlier_digest = since or Mark(0, 0, Counter(), 0)
         team = self._job.team
         shapes: Counter[Shape] = Counter()
-        for ranks_shapes in team.gather(self._shapes):
+        for ranks_shapes in team.gather(self._shapes - earlier_shapes):
             shapes.update(ranks_shapes)
-        digest = None if self._digest is None else team.total(self._digest) % DIGEST_PRIME
-        result = Result(self._job, self.labels, n_rows, parameters, self._segments, shapes, digest)
+        digest = None if self._digest is None else team.total(self._digest - earlier_digest) % DIGEST_PRIME
+        segments = self._segments.since(first) if first else self._segments
+        result = Result(self._job, self.labels, n_rows, parameters, segments, shapes, digest)
         self.check_limit(result.n_itemsets)
         return result

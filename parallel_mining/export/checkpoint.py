@@ -1,0 +1,213 @@
+"""Saving a run's progress as often as is cheap, and taking it up again."""
+
+import json
+import logging
+import math
+import os
+import signal
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.resources import MEGABYTE
+from parallel_mining.cluster.team import Team
+from parallel_mining.data import hdf5
+from parallel_mining.data.whole_file import whole_file
+from parallel_mining.errors import SuspendedError
+from parallel_mining.export.checkpoint_folder import VERSION, Folder, new_part
+from parallel_mining.export.result_file import read_result, save_result
+from parallel_mining.kernels.arrays import Array
+from parallel_mining.miners.checkpoint import Checkpoint, Choice, Stage
+from parallel_mining.miners.problem import LevelNote, Problem
+from parallel_mining.patterns.result import Collector
+from parallel_mining.patterns.totals import Shape
+
+log = logging.getLogger("parallel_mining")
+
+# Saving may take this part of the time so far, and these seconds besides.
+SAVING_SHARE, FREE_SECONDS = 0.03, 0.03
+# A stint is this part of the time so far, within these bounds.
+STINT_SHARE, LEAST_STINT_SECONDS, MOST_STINT_SECONDS = 0.05, 1.0, 60.0
+# Until a save of at least a piece has been timed.
+BYTES_PER_SECOND = 300 * MEGABYTE
+PIECE_BYTES = 16 * MEGABYTE
+
+
+@dataclass
+class Saved:
+    """The index's content. `results` and `arrays` name parts; a count has `shapes` and `digest` for results."""
+
+    identity: dict[str, Any]
+    stage: str = Stage.START
+    pins: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    notes: list[Any] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    results: list[str] = field(default_factory=list)
+    shapes: list[list[int]] = field(default_factory=list)
+    digest: int = 0
+    arrays: str | None = None
+    layouts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def tally(self) -> Counter[Shape]:
+        return Counter({Shape(*shape): n_nodes for *shape, n_nodes in self.shapes})
+
+
+@contextmanager
+def checkpoint_in(path: str | os.PathLike[str], job: Job, identity: dict[str, Any]) -> Iterator[Checkpoint]:
+    """`identity` holds the plain values that a resumed run must share, by the names that a user knows. Collective."""
+    folder, saved = Folder(path), Saved(json.loads(json.dumps(identity)))
+    with ExitStack() as holding:
+        if job.team.is_root:
+            holding.enter_context(folder.held())
+            if content := folder.read():
+                _require_identity(folder, content["identity"], saved.identity)
+                saved = Saved(**content)
+            else:
+                folder.commit(vars(saved), [])
+        yield Saver(job, folder, job.team.broadcast(saved))
+
+
+def _require_identity(folder: Folder, theirs: dict[str, Any], ours: dict[str, Any]) -> None:
+    if theirs["data"] != ours["data"]:
+        raise folder.refusal("is of other data")
+    for name, value in ours.items():
+        if theirs.get(name) != value:
+            was, now = (
+                json.dumps(one, ensure_ascii=False) if one else "none" for one in (theirs.get(name), value)
+            )
+            raise folder.refusal(f"is of another run: its {name} was {was}, and is now {now}")
+
+
+class Saver(Checkpoint):
+    """The root's clock makes every decision."""
+
+    def __init__(self, job: Job, folder: Folder, saved: Saved) -> None:
+        self._job, self._team, self._folder, self._saved = job, job.team, folder, saved
+        self.stage, self.facts = Stage(saved.stage), saved.facts
+        self._started = self._stint_started = time.perf_counter()
+        self._seconds_saving, self._bytes_per_second = 0.0, float(BYTES_PER_SECOND)
+        self._n_saves = self._rounds_of_stint = 0
+
+    def pinned(self, name: str, choose: Callable[[], Choice]) -> Choice:
+        if name not in self._saved.pins:
+            self._saved.pins[name] = choose()
+        return self._saved.pins[name]
+
+    def run(self, problem: Problem, mine: Callable[[], None]) -> None:
+        self._problem = problem
+        if self.stage is not Stage.START:
+            log.info("Resuming from the checkpoint in %s", self._folder.path)
+            with self._job.journal.phase("resuming"):
+                self._restore(problem)
+        self._mark = problem.collector.mark()
+        if self.stage is not Stage.MINED:
+            mine()
+            self.offer(Stage.MINED, {})
+        problem.details["checkpoint"] = self._team.broadcast(
+            {"resumed_from": self.stage.value, "saves": self._n_saves, "seconds": self._seconds_saving}
+        )
+
+    def offer(self, stage: Stage, arrays: Mapping[str, Array], **facts: Any) -> None:
+        # A search's rows never change.
+        new_arrays = None if stage == self._saved.stage == Stage.SEARCH else arrays
+        own_bytes = self._problem.collector.mark().n_bytes - self._mark.n_bytes
+        warnings, sizes = zip(*self._team.gather((self.is_warned(), own_bytes)), strict=True)
+        n_bytes = sum(sizes) + sum(array.nbytes for array in (new_arrays or {}).values())
+        started = time.perf_counter()
+        allowed = FREE_SECONDS + SAVING_SHARE * (started - self._started) - self._seconds_saving
+        if not self._team.broadcast(any(warnings) or n_bytes <= allowed * self._bytes_per_second):
+            return
+        self._save(stage, new_arrays, facts)
+        seconds = time.perf_counter() - started
+        self._n_saves, self._seconds_saving = self._n_saves + 1, self._seconds_saving + seconds
+        if n_bytes >= PIECE_BYTES:
+            self._bytes_per_second = n_bytes / seconds
+        if any(warnings):
+            raise SuspendedError(f"progress is saved in {self._folder.path}; the same command resumes")
+
+    def is_warned(self) -> bool:
+        return signal.SIGUSR1 in signal.sigpending()
+
+    def seconds_of_stint(self) -> float:
+        seconds = STINT_SHARE * (time.perf_counter() - self._started)
+        return self._team.broadcast(min(max(seconds, LEAST_STINT_SECONDS), MOST_STINT_SECONDS))
+
+    def stint_of(self, rounds: range) -> range:
+        pace = self._rounds_of_stint / (time.perf_counter() - self._stint_started)
+        stint = rounds[: self._team.broadcast(max(math.ceil(pace * self.seconds_of_stint()), 1))]
+        self._rounds_of_stint, self._stint_started = len(stint), time.perf_counter()
+        return stint
+
+    @contextmanager
+    def shared(self, name: str) -> Iterator[Array]:
+        dtype, shape = self._saved.layouts[name]
+        pieces = list(self._team.deal(self._pieces_of(name)))
+        with self._team.concatenated(pieces, dtype) as whole:
+            pieces.clear()
+            yield whole.reshape(shape)
+
+    def refusal(self, cause: str) -> Exception:
+        return self._folder.refusal(cause)
+
+    def _pieces_of(self, name: str) -> Iterator[Array]:
+        """In such an order that dealing them gives each rank one stretch of the array."""
+        with hdf5.reading(self._folder.path / str(self._saved.arrays)) as file:
+            column, n_ranks = file[name], self._team.size
+            n_turns = column.nbytes // (PIECE_BYTES * n_ranks) + 1
+            length = -(-len(column) // (n_turns * n_ranks))
+            for turn in range(n_turns):
+                for number in range(turn, n_turns * n_ranks, n_turns):
+                    yield column[number * length : (number + 1) * length]
+
+    def _restore(self, problem: Problem) -> None:
+        saved, collector = self._saved, problem.collector
+        problem.notes[:] = [LevelNote(*note) for note in saved.notes]
+        problem.details |= saved.details
+        alone = replace(self._job, team=Team())
+        results = (read_result(self._folder.path / name, alone) for name in saved.results)
+        for segment in self._team.deal(segment for result in results for segment in result.segments.drain()):
+            # Whatever a kind of collector does to a segment was done before it was saved.
+            Collector.add(collector, segment)
+        if self._team.is_root:
+            collector.add_totals(saved.tally, saved.digest)
+
+    def _save(self, stage: Stage, new_arrays: Mapping[str, Array] | None, facts: dict[str, Any]) -> None:
+        saved, problem = self._saved, self._problem
+        saved.stage, saved.facts, saved.notes, saved.details = stage, facts, problem.notes, problem.details
+        self._save_itemsets(problem)
+        if self._team.is_root:
+            if new_arrays is not None:
+                self._save_arrays(new_arrays)
+            self._folder.commit(vars(saved), [*saved.results, *filter(None, [saved.arrays])])
+        # No rank goes on, or ends the job, before the checkpoint stands.
+        self._team.gather(None)
+
+    def _save_itemsets(self, problem: Problem) -> None:
+        saved, collector = self._saved, problem.collector
+        parameters = {"min_count": problem.question.min_count}
+        new = collector.finish(len(problem.transactions), parameters, self._mark)
+        self._mark = collector.mark()
+        if not collector.keep:
+            shapes = new.shapes + saved.tally
+            saved.shapes = [[*shape, n_nodes] for shape, n_nodes in shapes.items()]
+            saved.digest += new.known_digest or 0
+        elif new.shapes:
+            saved.results.append(new_part())
+            save_result(new, self._folder.path / saved.results[-1])
+
+    def _save_arrays(self, arrays: Mapping[str, Array]) -> None:
+        self._saved.layouts = {name: (array.dtype.name, array.shape) for name, array in arrays.items()}
+        self._saved.arrays = new_part() if arrays else None
+        if self._saved.arrays:
+            with (
+                whole_file(self._folder.path / self._saved.arrays) as output,
+                hdf5.writing(output, "pmine checkpoint part", VERSION) as file,
+            ):
+                for name, array in arrays.items():
+                    file[name] = array.reshape(-1)

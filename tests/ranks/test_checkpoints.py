@@ -1,0 +1,10 @@
+import pytest
+
+from tests.resuming import MINERS, check_resuming
+
+pytestmark = pytest.mark.mpi
+
+
+def test_runs_resume_on_other_ranks(comm, shared_path, monkeypatch):
+    for seed in range(100 * comm.size, 100 * comm.size + 2 * len(MINERS)):
+        check_resuming(seed, shared_path, monkeypatch, comm)
