@@ -7,8 +7,9 @@ from parallel_mining.errors import InputError as InputError
 from parallel_mining.errors import LimitError as LimitError
 from parallel_mining.errors import OutputError as OutputError
 from parallel_mining.errors import PmineError as PmineError
+from parallel_mining.version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Each name is imported on first use, since every rank of every command pays for what is imported here.
 _HOMES = {

@@ -4,6 +4,7 @@ from typing import Any
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.baskets import Baskets
+from parallel_mining.data.numbering import require_room_for
 from parallel_mining.data.readers import sources
 from parallel_mining.data.readers.containers import several
 from parallel_mining.data.readers.options import ReaderOptions
@@ -42,7 +43,12 @@ def require_same(job: Job, asked: Any) -> None:
 
 def transactions_of(source: Any, job: Job, **reader_options: Any) -> Transactions:
     """Collective. Only the root reads text and lists; every rank opens a store."""
-    options = ReaderOptions(**reader_options)
+    transactions = _opened(source, ReaderOptions(**reader_options), job)
+    require_room_for(transactions.catalogue.labels, transactions.name, job.memory)
+    return transactions
+
+
+def _opened(source: Any, options: ReaderOptions, job: Job) -> Transactions:
     source = source if len(parts := several(source)) > 1 else parts[0]
     if isinstance(source, Transactions):
         options.require_none_on_baskets(source.name)

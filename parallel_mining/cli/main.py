@@ -82,9 +82,14 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
         if speaks:
             _say(f"pmine: error: {error}")
         sys.exit(STATUS_BAD_INPUT)
-    except BrokenPipeError:
+    except (OSError, MemoryError) as error:
+        # What is still buffered would fail again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(STATUS_BY_SIGNAL + signal.SIGPIPE)
+        if isinstance(error, BrokenPipeError):
+            sys.exit(STATUS_BY_SIGNAL + signal.SIGPIPE)
+        if speaks:
+            _say(f"pmine: error: {error if isinstance(error, OSError) else 'out of memory; lower --memory'}")
+        sys.exit(STATUS_BAD_INPUT)
     sys.exit(0)
 
 

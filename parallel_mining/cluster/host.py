@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import parallel_mining
+from parallel_mining.version import VERSION
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import cores_of_node
 from parallel_mining.kernels.toolchain.cache import processor
@@ -36,7 +36,7 @@ def _machine() -> dict[str, Any]:
         "features": [feature for feature in FEATURES if f"+{feature}" in features.split(",")],
         "memory_bytes": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",
-        "versions": {"pmine": parallel_mining.__version__, "Python": platform.python_version()}
+        "versions": {"pmine": VERSION, "Python": platform.python_version()}
         | {library: version(library) for library in LIBRARIES},
         "mpi": _mpi_library(),
     }

@@ -1,5 +1,6 @@
 """What every step of a run is handed: the team, this rank's threads and memory, and the journal."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 from parallel_mining.cluster.journal import Journal
 from parallel_mining.cluster.launch import team_of
-from parallel_mining.cluster.resources import MEGABYTE, default_memory, default_threads, parse_size
+from parallel_mining.cluster.resources import MEGABYTE, budgets_shareable, default_memory, default_threads, parse_size
 from parallel_mining.cluster.speeds import Speeds
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
@@ -21,6 +22,7 @@ Outcome = TypeVar("Outcome")
 # A thread holds a block or two of rows. The runtime's allowance covers the first few; the budget the rest.
 THREADS_ON_ANY_BUDGET = 4
 BYTES_PER_THREAD = 64 * MEGABYTE
+MOST_THREADS_PER_CORE = 8
 # With fewer entries a rank, measuring the ranks' speeds would take longer than it could save.
 ENTRIES_WORTH_A_RACE = 1 << 22
 
@@ -31,6 +33,8 @@ class Job:
     threads: int
     memory: int
     journal: Journal
+    # How many ranks' budgets may be pooled for what a node holds once.
+    n_sharing: float = 1
 
     @classmethod
     def start(cls, comm: Any = None, threads: int | None = None, memory: str | int | None = None) -> "Job":
@@ -40,7 +44,12 @@ class Job:
             raise InputError(f"--threads must be at least 1, not {threads}")
         budget = min(team.gather(default_memory(team) if memory is None else parse_size(memory)))
         affordable = max(THREADS_ON_ANY_BUDGET, budget // BYTES_PER_THREAD)
-        return cls(team, min(threads or default_threads(team), affordable), budget, Journal(team))
+        threads = min(threads or default_threads(team), affordable, MOST_THREADS_PER_CORE * (os.cpu_count() or 1))
+        return cls(team, threads, budget, Journal(team), min(team.gather(budgets_shareable(team, budget))))
+
+    @property
+    def node_memory(self) -> int:
+        return int(self.memory * self.n_sharing)
 
     def speeds(self, n_entries: int) -> Speeds:
         """By which to divide this many entries. They hold for the job, so every pass divides alike. Collective."""

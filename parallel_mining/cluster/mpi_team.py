@@ -17,6 +17,8 @@ import numpy as np
 from mpi4py import MPI
 
 from parallel_mining.cluster.compact import is_worth_compacting, sum_compactly
+from parallel_mining.cluster.resources import SHARED_MEMORY, format_size, free_shared_bytes
+from parallel_mining.errors import LimitError
 from parallel_mining.cluster.team import Team, Value
 from parallel_mining.errors import PmineError
 from parallel_mining.kernels.arrays import Array
@@ -120,6 +122,12 @@ class MpiTeam(Team):
         lengths, leaders = zip(*self.gather((sum(map(len, pieces)), self.node_ranks[0])), strict=True)
         starts = [0, *itertools.accumulate(lengths)]
         size = max(starts[-1], 1) * np.dtype(dtype).itemsize
+        # MPI would grant the window all the same, and the first rank to fill it would be killed.
+        if any(self.gather(len(self.node_ranks) > 1 and size > free_shared_bytes())):
+            raise LimitError(
+                f"{SHARED_MEMORY} has no room for the {format_size(size)} that a node's ranks share; enlarge it, "
+                "or run one rank a node with --threads"
+            )
         with self._waiting():
             window = MPI.Win.Allocate_shared(size if self.leads_node else 0, comm=self._node)  # type: ignore[arg-type]
         whole = np.frombuffer(cast(memoryview, window.Shared_query(0)[0]), dtype, starts[-1])

@@ -1,5 +1,6 @@
 """How much memory and how many cores a rank may use."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ RUNTIME_BYTES = 300_000_000
 # A workstation has other work too; a cgroup's or SLURM's grant is the job's alone.
 SHARE_OF_MACHINE = 0.6
 SHARE_OF_GRANT = 0.9
+SHARED_MEMORY = Path("/dev/shm")
 CGROUPS = Path("/sys/fs/cgroup")
 
 
@@ -58,6 +60,19 @@ def cores_of_node(team: Team) -> set[int]:
     """Those that any of this node's ranks may run on. Collective."""
     everyones = team.gather(_own_cores())
     return set().union(*(everyones[rank] for rank in team.node_ranks))
+
+
+def free_shared_bytes() -> float:
+    """The room for MPI's shared windows, which in a container is often just 64 MB."""
+    if not SHARED_MEMORY.is_dir():
+        return math.inf
+    disk = os.statvfs(SHARED_MEMORY)
+    return disk.f_bavail * disk.f_frsize if disk.f_blocks else math.inf
+
+
+def budgets_shareable(team: Team, budget: int) -> float:
+    """The node's ranks, or less where its shared windows, at most half of their budgets, would not fit."""
+    return 1 if len(team.node_ranks) == 1 else min(len(team.node_ranks), 2 * free_shared_bytes() / budget)
 
 
 def default_threads(team: Team) -> int:

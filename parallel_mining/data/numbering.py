@@ -129,7 +129,7 @@ class Glossary:
         ids = np.empty(len(labels.offsets) - 1, np.int32)
         self._make_room(len(ids), len(labels.utf8))
         intern_all(self._vocabulary, labels, ids)
-        self._require_room()
+        require_room_for(self.labels, self._name, self._memory)
         return ids
 
     def _make_room(self, more_labels: int, more_bytes: int) -> None:
@@ -139,16 +139,17 @@ class Glossary:
             self._vocabulary = Vocabulary.with_room(2 * n_labels, 2 * n_bytes)
             intern_all(self._vocabulary, known.texts, np.empty(len(known), np.int32))
 
-    def _require_room(self) -> None:
-        labels = self.labels
-        if len(labels) > MOST_ITEMS:
-            raise InputError(f"{self._name} has more than the limit of {MOST_ITEMS:,} distinct items")
-        needed = BYTES_PER_LABEL * len(labels) + COPIES_OF_LABELS * len(labels.texts.utf8)
-        if needed > self._memory * (1 - 2 * UNNUMBERED_SHARE) + LABELS_ON_ANY_BUDGET:
-            raise LimitError(
-                f"{self._name} has {len(labels):,} distinct items or more, whose labels do not fit in "
-                f"--memory {format_size(self._memory)}; raise it"
-            )
+
+def require_room_for(labels: Labels, name: str, memory: int) -> None:
+    """Every rank holds all the labels and several numbers for each."""
+    if len(labels) > MOST_ITEMS:
+        raise InputError(f"{name} has more than the limit of {MOST_ITEMS:,} distinct items")
+    n_bytes = BYTES_PER_LABEL * len(labels) + COPIES_OF_LABELS * len(labels.texts.utf8)
+    if (needed := (n_bytes - LABELS_ON_ANY_BUDGET) / (1 - 2 * UNNUMBERED_SHARE)) > memory:
+        raise LimitError(
+            f"{name} has at least {len(labels):,} distinct items, whose labels do not fit in "
+            f"--memory {format_size(memory)}; they take --memory {format_size(needed)}"
+        )
 
 
 class _Census(Glossary):

@@ -47,8 +47,7 @@ def _choose(problem: Problem) -> tuple[str, str]:
     if settings.plan or settings.switch_level:
         return "dci", "--plan and --switch-level are its options"
     size = f"the baskets take up to {format_size(n_bytes)} a rank"
-    node_memory = job.memory * min(job.team.gather(len(job.team.node_ranks)))
-    if n_bytes <= job.memory * ROWS_SHARE or fits_search(*_most_rows_and_entries(problem), node_memory):
+    if n_bytes <= job.memory * ROWS_SHARE or fits_search(*_most_rows_and_entries(problem), job.node_memory):
         return "dci", f"{size}, and fit in memory"
     size += f", too much for --memory {format_size(job.memory)}"
     n_expected = itemsets_if_independent(

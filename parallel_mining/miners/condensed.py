@@ -79,12 +79,11 @@ class Condenser:
 
     def _can_search(self, algorithm: str) -> bool:
         problem, job = self.problem, self.problem.job
-        node_memory = job.memory * min(job.team.gather(len(job.team.node_ranks)))
         return (
             algorithm in ("auto", "dci")
             and problem.settings.plan != "rows"
             and not problem.settings.switch_level
-            and fits_search(len(problem.transactions), int(problem.counts.sum()), node_memory)
+            and fits_search(len(problem.transactions), int(problem.counts.sum()), job.node_memory)
         )
 
     def _search(self, problem: Problem) -> str:

@@ -95,18 +95,14 @@ class Planner:
         job = problem.job
         self._job, self._counts, self._min_count = job, problem.counts, problem.question.min_count
         self._plan, self._switch_level = problem.settings.plan, problem.settings.switch_level
-        node_sizes, threads = zip(*job.team.gather((len(job.team.node_ranks), job.threads)), strict=True)
-        self._node_memory, self._threads, self._workers = (
-            job.memory * min(node_sizes),
-            max(threads),
-            sum(threads),
-        )
+        threads = job.team.gather(job.threads)
+        self._threads, self._workers = max(threads), sum(threads)
         self.bits_allowance = int(job.memory * BITS_SHARE)
         self._method = Method.DIRECT
         self._spent = self._cost_of_candidate = 0.0
 
     def can_search(self, extent: Extent) -> bool:
-        return self._plan != "rows" and fits_search(extent.n_rows, extent.n_entries, self._node_memory)
+        return self._plan != "rows" and fits_search(extent.n_rows, extent.n_entries, self._job.node_memory)
 
     def choose(self, extent: Extent, work: Work) -> Method:
         if work.length < (self._switch_level or 0):

@@ -69,7 +69,6 @@ def mine(problem: Problem) -> None:
 def _plant(problem: Problem) -> tuple[list[Array], list[tuple[Array, Array]], int]:
     """This rank's trees with their header tables and node-links, and the number of rows in all ranks' trees."""
     job, team = problem.job, problem.job.team
-    n_sharing = min(team.gather(len(team.node_ranks)))
     most_bytes = max(job.memory * TREES_SHARE, LEAST_SHARED_BYTES)
 
     def require_room(n_bytes: int, room: float) -> None:
@@ -85,7 +84,7 @@ def _plant(problem: Problem) -> tuple[list[Array], list[tuple[Array, Array]], in
         indexes.append(index)
         n_rows, n_bytes = n_rows + more_rows, n_bytes + tree.nbytes + sum(part.nbytes for part in index)
         require_room(n_bytes, most_bytes)
-    require_room(team.total(n_bytes), most_bytes * n_sharing)
+    require_room(team.total(n_bytes), max(job.node_memory * TREES_SHARE, LEAST_SHARED_BYTES))
     return trees, indexes, team.total(n_rows)
 
 

@@ -42,7 +42,7 @@ def count_table(
     team = job.team
     table_bytes = n_itemsets * SLOTS_PER_ITEMSET * SLOT_BYTES
     part_bytes = min(int(job.memory * PART_SHARE), LARGEST_PART_BYTES)
-    fits = table_bytes <= part_bytes * min(team.gather(len(team.node_ranks)))
+    fits = table_bytes <= part_bytes * job.n_sharing
     n_parts = team.size if fits else -(-table_bytes // part_bytes)
     for seed in range(MOST_TRIES):
         item_keys = random_keys(seed, n_items)
