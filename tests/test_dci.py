@@ -92,3 +92,17 @@ def test_a_level_too_large_for_memory_passes_to_the_search_or_names_a_remedy(que
     assert pm.mine(quest, min_support="0.4%", switch_level=NEVER, memory="1M").digest == expected
     with pytest.raises(pm.LimitError, match="--memory"):
         pm.mine(quest, min_support="0.4%", plan="rows", memory="1M")
+
+
+def test_equal_rows_are_searched_though_they_would_not_fit_unmerged():
+    baskets = pm.load(200_000 * [range(30)])
+    assert pm.mine(baskets, min_support=0.5, count_only=True, memory="64M").n_itemsets == 2**30 - 1
+
+
+def test_fewer_threads_search_when_not_all_have_room(monkeypatch):
+    monkeypatch.setattr("parallel_mining.miners.search.LEAST_ARENA_BYTES", 0)
+    rows = np.random.default_rng(0).random((20_000, 40)) < 0.7
+    baskets = pm.load(np.flatnonzero(row).tolist() for row in rows)
+    crowded = pm.mine(baskets, min_support=0.3, plan="search", memory="4M", threads=4)
+    assert crowded.stats["levels"][-1]["method"] == "search"
+    assert crowded.digest == pm.mine(baskets, min_support=0.3, plan="rows").digest

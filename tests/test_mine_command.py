@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
 import pyarrow.parquet as pq
@@ -206,3 +207,10 @@ def test_each_rank_reads_its_own_part_of_the_store(tmp_path):
     pmine(tmp_path / "large.h5", "--min-support", "1%", "-o", tmp_path / "out.h5")
     libraries, size = min(bytes_read(SAMPLE)), (tmp_path / "large.h5").stat().st_size
     assert all(0.2 < (n_bytes - libraries) / size < 0.3 for n_bytes in bytes_read(tmp_path / "large.h5"))
+
+
+def test_a_full_standard_output_is_one_error():
+    with Path("/dev/full").open("w") as full:
+        words = (SAMPLE, "--min-count", 99, "--count-only", "--quiet")
+        done = subprocess.run(command(*words), stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from parallel_mining.version import VERSION
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import cores_of_node
 from parallel_mining.kernels.toolchain.cache import processor
+from parallel_mining.version import VERSION
 
 LIBRARIES = ("numpy", "numba", "llvmlite", "h5py", "mpi4py")
 # The instructions that the kernels gain most from.

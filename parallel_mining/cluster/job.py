@@ -11,7 +11,13 @@ from typing import Any, TypeVar
 
 from parallel_mining.cluster.journal import Journal
 from parallel_mining.cluster.launch import team_of
-from parallel_mining.cluster.resources import MEGABYTE, budgets_shareable, default_memory, default_threads, parse_size
+from parallel_mining.cluster.resources import (
+    MEGABYTE,
+    budgets_shareable,
+    default_memory,
+    default_threads,
+    parse_size,
+)
 from parallel_mining.cluster.speeds import Speeds
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
@@ -44,7 +50,9 @@ class Job:
             raise InputError(f"--threads must be at least 1, not {threads}")
         budget = min(team.gather(default_memory(team) if memory is None else parse_size(memory)))
         affordable = max(THREADS_ON_ANY_BUDGET, budget // BYTES_PER_THREAD)
-        threads = min(threads or default_threads(team), affordable, MOST_THREADS_PER_CORE * (os.cpu_count() or 1))
+        threads = min(
+            threads or default_threads(team), affordable, MOST_THREADS_PER_CORE * (os.cpu_count() or 1)
+        )
         return cls(team, threads, budget, Journal(team), min(team.gather(budgets_shareable(team, budget))))
 
     @property

@@ -18,9 +18,8 @@ from mpi4py import MPI
 
 from parallel_mining.cluster.compact import is_worth_compacting, sum_compactly
 from parallel_mining.cluster.resources import SHARED_MEMORY, format_size, free_shared_bytes
-from parallel_mining.errors import LimitError
 from parallel_mining.cluster.team import Team, Value
-from parallel_mining.errors import PmineError
+from parallel_mining.errors import LimitError, PmineError
 from parallel_mining.kernels.arrays import Array
 
 MESSAGE, PIECE, ALARM = range(3)

@@ -1,6 +1,7 @@
 """The itemset miners by name, and the choice among them."""
 
 import importlib
+import math
 
 from parallel_mining.cluster.resources import format_size
 from parallel_mining.counting.direct import ROWS_SHARE
@@ -8,7 +9,7 @@ from parallel_mining.miners import armor
 from parallel_mining.miners.dci_plan import itemsets_if_independent
 from parallel_mining.miners.levelwise import LevelTooLargeError
 from parallel_mining.miners.problem import Problem
-from parallel_mining.miners.search import MOST_CELLS, SHARED_ROWS_SHARE, bytes_to_search, fits_search
+from parallel_mining.miners.search import Bulk, budget_to_search, fits_search
 from parallel_mining.miners.two_pass import bytes_of_candidate
 
 # Each is a module here with a collective `mine(problem)`, imported only when it is used.
@@ -24,18 +25,16 @@ def solve(problem: Problem, algorithm: str) -> str:
         miner = importlib.import_module(f"{__package__}.{algorithm}")
         problem.checkpoint.run(problem, lambda: miner.mine(problem))
     except LevelTooLargeError as error:
-        n_rows, n_entries = _most_rows_and_entries(problem)
-        if fits_search(n_rows, n_entries, problem.job.memory):
-            raise LevelTooLargeError(
-                f"{error}; the default algorithm and plan need no more memory"
-            ) from error
-        if n_rows + n_entries >= MOST_CELLS:
-            raise
         # The search holds the rows but no level, so its need is known beforehand.
-        enough = format_size(bytes_to_search(n_rows, n_entries) / SHARED_ROWS_SHARE)
-        raise LevelTooLargeError(
-            f"{error}; --memory {enough} holds the baskets, and is enough for dci"
-        ) from error
+        enough = budget_to_search(problem.job, problem.counts, _most_bulk(problem))
+        if enough == math.inf:
+            raise
+        remedy = (
+            "the default algorithm and plan need no more memory"
+            if enough <= problem.job.memory
+            else f"--memory {format_size(enough)} holds the baskets, and is enough for dci"
+        )
+        raise LevelTooLargeError(f"{error}; {remedy}") from error
     return algorithm
 
 
@@ -47,7 +46,7 @@ def _choose(problem: Problem) -> tuple[str, str]:
     if settings.plan or settings.switch_level:
         return "dci", "--plan and --switch-level are its options"
     size = f"the baskets take up to {format_size(n_bytes)} a rank"
-    if n_bytes <= job.memory * ROWS_SHARE or fits_search(*_most_rows_and_entries(problem), job.node_memory):
+    if n_bytes <= job.memory * ROWS_SHARE or fits_search(job, problem.counts, _most_bulk(problem)):
         return "dci", f"{size}, and fit in memory"
     size += f", too much for --memory {format_size(job.memory)}"
     n_expected = itemsets_if_independent(
@@ -58,6 +57,6 @@ def _choose(problem: Problem) -> tuple[str, str]:
     return "armor", f"{size}, so they are streamed"
 
 
-def _most_rows_and_entries(problem: Problem) -> tuple[int, int]:
+def _most_bulk(problem: Problem) -> Bulk:
     n_entries = int(problem.counts.sum())
-    return min(len(problem.transactions), n_entries // 2), n_entries
+    return Bulk(min(len(problem.transactions), n_entries // 2), n_entries)

@@ -17,7 +17,7 @@ from parallel_mining.kernels.segments import ANY_LENGTH
 from parallel_mining.miners.algorithms import solve
 from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS
 from parallel_mining.miners.problem import LevelNote, Problem, Question
-from parallel_mining.miners.search import fits_search, search_classes
+from parallel_mining.miners.search import Bulk, fits_search, search_classes
 from parallel_mining.miners.searcher import Aim
 from parallel_mining.miners.sieve import Sieve
 from parallel_mining.miners.witnesses import Witnesses
@@ -83,7 +83,7 @@ class Condenser:
             algorithm in ("auto", "dci")
             and problem.settings.plan != "rows"
             and not problem.settings.switch_level
-            and fits_search(len(problem.transactions), int(problem.counts.sum()), job.node_memory)
+            and fits_search(job, problem.counts, Bulk(len(problem.transactions), int(problem.counts.sum())))
         )
 
     def _search(self, problem: Problem) -> str:

@@ -11,7 +11,7 @@ from parallel_mining.counting.direct import DirectCounter, pruned
 from parallel_mining.counting.tallies import StreamCounter, Tallies
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.miners.checkpoint import Stage
-from parallel_mining.miners.dci_plan import ON_ROWS, Extent, Method, Planner, Work
+from parallel_mining.miners.dci_plan import ON_ROWS, Method, Planner, Work
 from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.miners.search import search_classes
@@ -48,7 +48,7 @@ class Dci:
         self._counter: Counter = self._rows
         with job.journal.phase("reading"):
             self._rows.fill(problem.transactions.read(job), lambda rows: pruned(rows, problem.new_ids, 2))
-            self._extent = Extent.of(job, self._rows)
+            self._extent = self._planner.measure(self._rows)
 
     @property
     def has_rows(self) -> bool:
@@ -62,14 +62,14 @@ class Dci:
         if method in ON_ROWS and work.length > 2 and work.n_candidates:
             with self._job.journal.phase("pruning"):
                 self._rows.prune(frequent, locally=method is Method.DIRECT)
-                self._extent = Extent.of(self._job, self._rows)
+                self._extent = self._planner.measure(self._rows)
             method = self._planner.choose(self._extent, work)
         if method is not Method.SEARCH:
             try:
                 with self._job.journal.phase("counting" if method is Method.DIRECT else "intersecting"):
                     return self._count_level(frequent, method, work, candidates)
             except LevelTooLargeError:
-                if not self._planner.can_search(self._extent):
+                if not self._extent.can_search:
                     raise
         self._counter = self._rows
         self._problem.notes.append(

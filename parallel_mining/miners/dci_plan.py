@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parallel_mining.cluster.job import Job
 from parallel_mining.counting import costs
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, bytes_of_tiles
 from parallel_mining.counting.class_vectors import bytes_of_slab
@@ -19,7 +18,7 @@ from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.projecting import cost_of_bits, cost_of_lists
 from parallel_mining.kernels.tiles import TILE_ROWS
 from parallel_mining.miners.problem import Problem
-from parallel_mining.miners.search import fits_search
+from parallel_mining.miners.search import Bulk, fits_search, merged_bulk
 
 PLANS = ("rows", "search")
 BITS_SHARE = 1 / 4
@@ -48,19 +47,13 @@ ON_ROWS = (Method.DIRECT, Method.STREAM)
 
 
 class Extent(NamedTuple):
-    """The size of all ranks' rows together, and the most rows on one rank."""
+    """The size of all ranks' rows together, the most rows on one rank, and whether the search has room."""
 
     n_rows: int
     n_entries: int
     n_pairs: int
     most_rows: int
-
-    @classmethod
-    def of(cls, job: Job, rows: DirectCounter) -> "Extent":
-        n_rows, n_entries, n_pairs = zip(
-            *job.team.gather((rows.n_rows, rows.n_entries, rows.n_pairs)), strict=True
-        )
-        return cls(sum(n_rows), sum(n_entries), sum(n_pairs), max(n_rows))
+    can_search: bool
 
 
 class Work(NamedTuple):
@@ -101,8 +94,15 @@ class Planner:
         self._method = Method.DIRECT
         self._spent = self._cost_of_candidate = 0.0
 
-    def can_search(self, extent: Extent) -> bool:
-        return self._plan != "rows" and fits_search(extent.n_rows, extent.n_entries, self._job.node_memory)
+    def measure(self, rows: DirectCounter) -> Extent:
+        """Collective."""
+        job, sizes = self._job, (rows.n_rows, rows.n_entries, rows.n_pairs)
+        n_rows, n_entries, n_pairs = zip(*job.team.gather(sizes), strict=True)
+        bulk = Bulk(sum(n_rows), sum(n_entries))
+        can_search = self._plan != "rows" and fits_search(
+            job, self._counts, merged_bulk(job, self._counts, bulk, rows.blocks)
+        )
+        return Extent(*bulk, sum(n_pairs), max(n_rows), can_search)
 
     def choose(self, extent: Extent, work: Work) -> Method:
         if work.length < (self._switch_level or 0):
@@ -116,7 +116,7 @@ class Planner:
             estimates.pop(Method.DIRECT, None)
         repeats = LEVELS_EXPECTED if work.length > 2 else 1
         method = min(estimates, key=lambda key: estimates[key].building + repeats * estimates[key].counting)
-        if not self.can_search(extent):
+        if not extent.can_search:
             return method
         foreseen = max(
             self._spent + self._cost(estimates[method], work), self._least_cost_of_all_levels(extent)

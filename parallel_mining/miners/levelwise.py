@@ -11,7 +11,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE, format_size
 from parallel_mining.counting.candidates import Level, candidates_of, rows_of
 from parallel_mining.counting.counter import Counter, RowSource
-from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of
+from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of, pairs_begun
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.miners.border import Border
@@ -24,6 +24,7 @@ LEVEL_SHARE = 1 / 4
 LEAST_BATCH_BYTES = 4 * MEGABYTE
 LEAST_LEVEL_BYTES = 96 * MEGABYTE
 MOST_BATCH_BYTES = 256 * MEGABYTE
+FEW_BANDS = 4
 SEGMENT_ITEMSETS = 1 << 17
 
 
@@ -51,16 +52,29 @@ class LevelCounter:
         return max(self._batch_bytes // (8 * length + 64 + 8 * self._threads), 1)
 
     def count_pairs(self, rows: RowSource) -> Level:
-        return self.count_bands(rows.n_items, lambda band: band.count(self._job, rows.blocks))
+        return self.count_bands(rows.n_items, lambda band: band.count(self._job, rows.blocks), rows)
 
-    def count_bands(self, n_items: int, count_band: Callable[[Band], Array]) -> Level:
-        n_pairs = n_pairs_of(n_items)
+    def count_bands(
+        self, n_items: int, count_band: Callable[[Band], Array], rows: RowSource | None = None
+    ) -> Level:
+        """With `rows`, a triangle of many bands is not counted cell by cell where it is nearly empty."""
+        job, n_pairs, most_pairs = (
+            self._job,
+            n_pairs_of(n_items),
+            self._batch_bytes // (4 * self._threads + 1),
+        )
+        n_begun = None
+        if rows and not self._border and n_pairs > FEW_BANDS * most_pairs:
+            n_begun = pairs_begun(job, rows.blocks, n_items)
 
         def batches() -> Iterator[Level]:
-            for band in bands_of(n_items, self._batch_bytes // (4 * self._threads + 1)):
-                self._job.journal.show(f"level 2: {n_pairs:,} pairs", self.n_candidates / n_pairs)
-                counts = self._job.team.sum(count_band(band))
+            for band in bands_of(n_items, most_pairs, n_begun):
+                job.journal.show(f"level 2: {n_pairs:,} pairs", self.n_candidates / n_pairs)
                 self.n_candidates += len(band)
+                if rows and band.n_occurring:
+                    yield band.sparsely_reaching(self._min_count, job, rows.blocks)
+                    continue
+                counts = job.team.sum(count_band(band))
                 if self._border:
                     self._border.add_pairs(band, counts)
                 yield band.reaching(self._min_count, counts)

@@ -1,6 +1,7 @@
 """The search is split: the rows are shared once a node, and prefix classes are mined depth-first."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -9,20 +10,22 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
+from parallel_mining.cluster.spool import Spool
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.packed_rows import END, index_rows, pack_rows
 from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
-from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.problem import Problem, Question
-from parallel_mining.miners.searcher import ALL_ITEMSETS, Aim, Allowance, Searcher, Task
-from parallel_mining.miners.stints import saved_rows, work_in_stints
+from parallel_mining.miners.searcher import ALL_ITEMSETS, ARENAS_SHARE, Aim, Allowance, Searcher, Task
+from parallel_mining.miners.stints import work_in_stints
 
 PART_CELLS = 1 << 23
 MOST_CELLS = 2_000_000_000
 TASKS_PER_WORKER = 8
+BLOCKS_TO_SAMPLE = 8
+# The frames below the largest one take a few times its own room.
+ARENA_BYTES_PER_CELL, ARENA_BYTES_PER_BIT = 20, 1
 # Parts of the memory budget, and what a thread gets however small that is.
 SHARED_ROWS_SHARE = 1 / 4
-ARENAS_SHARE = 1 / 4
 OPEN_SEGMENTS_SHARE = 1 / 16
 LEAST_SHARED_BYTES = 32 * MEGABYTE
 LEAST_ARENA_BYTES = 16 * MEGABYTE
@@ -41,16 +44,54 @@ class Part(NamedTuple):
 NO_ROWS = Part(np.array([END], np.int32), 0, 0)
 
 
-def bytes_to_search(n_rows: int, n_entries: int) -> int:
-    return 4 * (n_rows + 2 * n_entries)
+class Bulk(NamedTuple):
+    """How much there is of some rows."""
+
+    n_rows: int
+    n_entries: int
+
+    @classmethod
+    def of_parts(cls, job: Job, parts: Iterable[Part]) -> "Bulk":
+        """Collective."""
+        sizes = np.array([(0, 0), *((part.n_rows, len(part.cells) - part.n_rows - 1) for part in parts)])
+        return cls(*job.team.sum(sizes.sum(axis=0)).tolist())
 
 
-def fits_search(n_rows: int, n_entries: int, node_memory: int) -> bool:
-    """Whether a node has room for the packed rows and their index, and 32-bit positions can reach them."""
-    return (
-        bytes_to_search(n_rows, n_entries) <= max(node_memory * SHARED_ROWS_SHARE, LEAST_SHARED_BYTES)
-        and n_rows + n_entries < MOST_CELLS
+def arena_needed(counts: Array, bulk: Bulk) -> float:
+    """About the bytes that a thread takes for the largest class, or for a root of bits where that is less."""
+    scale = min(bulk.n_entries / max(counts.sum(), 1), 1)
+    n_later = scale * (counts.sum() - counts.cumsum()) / max(bulk.n_rows, 1)
+    as_lists = ARENA_BYTES_PER_CELL * scale * (counts * (n_later + 1)).max(initial=0)
+    n_pairs = bulk.n_entries**2 // max(2 * bulk.n_rows, 1)
+    prefers_bits = cost_of_bits(len(counts), bulk.n_rows) < cost_of_lists(sum(bulk), n_pairs)
+    return min(as_lists, ARENA_BYTES_PER_BIT * len(counts) * bulk.n_rows) if prefers_bits else as_lists
+
+
+def budget_to_search(job: Job, counts: Array, bulk: Bulk) -> float:
+    """The least --memory with room for the packed rows, their index and one thread's arena."""
+    if sum(bulk) >= MOST_CELLS:
+        return math.inf
+    shared, arena = 4 * (bulk.n_rows + 2 * bulk.n_entries), arena_needed(counts, bulk)
+    return max(
+        (shared > LEAST_SHARED_BYTES) * shared / SHARED_ROWS_SHARE / max(job.n_sharing, 1e-9),
+        (arena > LEAST_ARENA_BYTES) * arena / ARENAS_SHARE,
     )
+
+
+def fits_search(job: Job, counts: Array, bulk: Bulk) -> bool:
+    return budget_to_search(job, counts, bulk) <= job.memory
+
+
+def merged_bulk(job: Job, counts: Array, bulk: Bulk, blocks: Spool[Rows]) -> Bulk:
+    """Rows that do not fit as they are may fit once equal ones are merged. Collective."""
+    if fits_search(job, counts, bulk):
+        return bulk
+    # The first rows tell, so other data is not packed in vain.
+    sample = list(itertools.islice(blocks, BLOCKS_TO_SAMPLE))
+    n_merged_rows = Bulk.of_parts(job, pack(sample)).n_rows
+    if 2 * n_merged_rows > job.team.total(sum(rows.n_rows for rows in sample)):
+        return bulk
+    return Bulk.of_parts(job, pack(blocks))
 
 
 def search_classes(
@@ -61,16 +102,14 @@ def search_classes(
     A resumed search has its rows from the checkpoint, and does not read the blocks.
     """
     job, collector = problem.job, problem.collector
-    allowance = thread_allowance(job)
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
-            shared = sharing.enter_context(
-                saved_rows(problem)
-                if problem.checkpoint.stage is Stage.SEARCH
-                else _shared(job, list(pack(blocks)) or [NO_ROWS], len(counts), allowance)
-            )
+            parts = list(pack(blocks)) or [NO_ROWS]
+            allowance = thread_allowance(job, arena_needed(counts, Bulk.of_parts(job, parts)))
+            shared = sharing.enter_context(_shared(job, parts, len(counts), allowance))
         searchers = [
-            Searcher(shared, counts, question, collector, allowance, aim) for _ in range(job.threads)
+            Searcher(shared, counts, question, collector, allowance, aim)
+            for _ in range(min(job.threads, allowance.n_threads))
         ]
         visit_classes(problem, searchers, counts, aim.n_barred)
 
@@ -82,7 +121,8 @@ def visit_classes(problem: Problem, searchers: Sequence[Searcher], counts: Array
     def watch(statuses: list[tuple[float, int]]) -> None:
         n_itemsets = sum(n_found for _, n_found in statuses)
         problem.collector.check_limit(n_itemsets)
-        job.journal.show(f"searching: {n_itemsets:,} itemsets", sum(share for share, _ in statuses))
+        so_far = f"{n_itemsets:,}" if n_itemsets < 2**64 else f"over 2^{n_itemsets.bit_length() - 1}"
+        job.journal.show(f"searching: {so_far} itemsets", sum(share for share, _ in statuses))
 
     with job.journal.phase("searching"):
         work_in_stints(problem, _first_tasks(counts, first, job.team.total(job.threads)), searchers, watch)
@@ -104,14 +144,17 @@ def pack(blocks: Iterable[Rows]) -> Iterator[Part]:
         yield Part(cells[: n_cells + 1], n_rows, n_pairs)
 
 
-def thread_allowance(job: Job) -> Allowance:
+def thread_allowance(job: Job, arena_bytes: float = 0) -> Allowance:
+    """For as many threads as can each have an arena of this size."""
     # The same on every rank, since it decides the form of the root and with it the meaning of a task.
     threads = max(job.team.gather(job.threads))
+    if arena_bytes > LEAST_ARENA_BYTES:
+        threads = max(min(threads, int(job.memory * ARENAS_SHARE / arena_bytes)), 1)
     segment_bytes = int(job.memory * OPEN_SEGMENTS_SHARE / threads)
     return Allowance(
         max(int(job.memory * ARENAS_SHARE / threads), LEAST_ARENA_BYTES),
         min(max(segment_bytes, LEAST_SEGMENT_BYTES), MOST_SEGMENT_BYTES),
-        threads / ARENAS_SHARE,
+        threads,
     )
 
 
@@ -121,8 +164,7 @@ def _shared(job: Job, parts: list[Part], n_items: int, allowance: Allowance) -> 
     everyones = team.gather([(len(part.cells), part.n_rows, part.n_pairs) for part in parts])
     sizes = np.array([size for ranks_sizes in everyones for size in ranks_sizes], np.int64).reshape(-1, 3)
     n_cells, n_rows, n_pairs = sizes.sum(axis=0).tolist()
-    # Frames below the root take a few times its own room.
-    bits_fit = n_items * n_rows // 8 < allowance.arena_bytes // 8
+    bits_fit = ARENA_BYTES_PER_BIT * n_items * n_rows <= allowance.arena_bytes
     as_bits = bits_fit and cost_of_bits(n_items, n_rows) < cost_of_lists(n_cells, n_pairs)
     indexes = [] if as_bits else list(job.map(lambda part: _index(part, n_items), parts))
     cells = [part.cells for part in parts]

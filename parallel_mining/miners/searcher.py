@@ -26,6 +26,7 @@ from parallel_mining.patterns.result import Collector
 
 # A few milliseconds, after which the thread can be asked to split its task or to stop.
 EFFORT_OF_TURN = 1 << 24
+ARENAS_SHARE = 1 / 4
 FIRST_ARENA_WORDS = 1 << 16
 # Positions in the arena are kept as 32-bit numbers of half words.
 MOST_ARENA_WORDS = 1 << 30
@@ -46,11 +47,11 @@ class Task(NamedTuple):
 
 
 class Allowance(NamedTuple):
-    """A thread's memory, and how much budget a byte of arena takes."""
+    """A thread's memory, and how many threads of a rank may have that much."""
 
     arena_bytes: int
     segment_bytes: int
-    budget_per_arena_byte: float
+    n_threads: int
 
 
 class Aim(NamedTuple):
@@ -185,7 +186,7 @@ class Searcher:
     def _grow_arena(self, n_words: int) -> None:
         most_words = min(self._allowance.arena_bytes // 8, MOST_ARENA_WORDS)
         if n_words > most_words:
-            enough = format_size(2 * 8 * n_words * self._allowance.budget_per_arena_byte)
+            enough = format_size(2 * 8 * n_words * self._allowance.n_threads / ARENAS_SHARE)
             raise LimitError(
                 f"the search needs more memory; try --memory {enough}, fewer --threads, or {self.other_way}"
             )

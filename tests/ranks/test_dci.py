@@ -31,3 +31,10 @@ def test_the_cap_stops_every_rank(comm):
     baskets = [[item for item in range(60) if item != missing] for missing in range(60)]
     with pytest.raises(pm.LimitError, match="--max-itemsets"):
         pm.mine(baskets, min_count=1, max_itemsets=1_000_000, comm=comm)
+
+
+def test_a_small_shared_memory_leads_to_another_plan(comm, monkeypatch):
+    for module in ("resources", "mpi_team"):
+        monkeypatch.setattr(f"parallel_mining.cluster.{module}.free_shared_bytes", lambda: 100)
+    monkeypatch.setattr("parallel_mining.miners.search.LEAST_SHARED_BYTES", 0)
+    assert len(pm.mine(50 * [["a", "b", "c", "d", "e"], ["c", "d", "e", "f"]], min_count=1, comm=comm)) == 39
