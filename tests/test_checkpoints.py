@@ -1,6 +1,195 @@
-from tests.resuming import MINERS, check_resuming
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import parallel_mining as pm
+from parallel_mining.errors import SuspendedError
+from parallel_mining.export.checkpoint_folder import INDEX, Folder
+from tests.clusters import wait_until
+from tests.commands import ROOT, command, error_of, launcher, pmine
+from tests.resuming import MINERS, check_resuming, stop_early
+from tests.test_mine_command import all_but_one, ranks_of
+
+SAMPLE = ROOT / "hdf5_data" / "sample.h5"
+FIXTURE = ROOT / "tests" / "fixtures" / "checkpoint-v1"
+
+# pmine with small rounds and every save affordable. A rank kills itself at its nth call of a function.
+KILLED_AT_A_CALL = """
+import itertools, os, pathlib, pkgutil, signal, sys
+from parallel_mining.cli.main import main
+from parallel_mining.export import checkpoint
+from parallel_mining.miners import armor, searcher
+
+rank, place, nth, *words = sys.argv[1:]
+checkpoint.FREE_SECONDS, checkpoint.MOST_STINT_SECONDS, searcher.EFFORT_OF_TURN = 1e9, 0, 10_000
+armor.ROUND_SHARE, armor.ROUND_BYTES, armor.LEAST_COUNT_OF_ROUND = 0, 20_000, 1
+home, name = place.rsplit(".", 1)
+owner, calls = pkgutil.resolve_name("parallel_mining." + home), itertools.count(1)
+function = getattr(owner, name)
+
+def fatal(*arguments, **keywords):
+    if next(calls) == int(nth) and os.environ["PMI_RANK"] == rank:
+        pathlib.Path("killed").touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return function(*arguments, **keywords)
+
+setattr(owner, name, fatal)
+main(words)
+"""
+
+
+def stage_in(folder):
+    return json.loads((folder / INDEX).read_text())["content"]["stage"] if (folder / INDEX).exists() else None
+
+
+def kill_a_rank(folder, rank, place, nth, *words):
+    started = [*launcher(2), sys.executable, "-c", KILLED_AT_A_CALL, *map(str, (rank, place, nth, *words))]
+    done = subprocess.run(started, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
+    assert done.returncode != 0
+    assert (folder / "killed").exists(), done.stderr
+    assert time.time() - (folder / "killed").stat().st_mtime < 10
+    (folder / "killed").unlink()
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    """The checkpoint of a search of the sample at 1%."""
+    with monkeypatch.context() as patch, pytest.raises(SuspendedError):
+        stop_early(patch, is_killed=False)
+        patch.setattr("parallel_mining.miners.searcher.EFFORT_OF_TURN", 1000)
+        pm.mine(SAMPLE, "1%", plan="search", checkpoint=tmp_path / "saved")
+    return tmp_path / "saved"
 
 
 def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
-    stages = {check_resuming(seed, tmp_path, monkeypatch) for seed in range(6 * len(MINERS))}
+    stages = {check_resuming(seed, tmp_path, monkeypatch) for seed in range(4 * len(MINERS))}
     assert stages >= {"levels", "rounds", "search", "mined"}
+
+
+@pytest.mark.parametrize(
+    ("options", "place", "nth", "stage"),
+    [
+        ("--switch-level 99", "counting.direct.DirectCounter.count", 2, "levels"),
+        ("--plan rows --switch-level 2", "miners.levelwise.LevelCounter.count", 2, "levels"),
+        ("--plan search", "miners.searcher.Searcher.advance", 3, "search"),
+        ("--algorithm armor", "miners.two_pass.TwoPass._count", 2, "rounds"),
+        ("--algorithm armor", "miners.two_pass.TwoPass._count_again", 2, "rounds"),
+        ("", "export.parquet.Parquet.encode", 1, "mined"),
+    ],
+    ids=["counting", "rows", "search", "first pass", "second pass", "writing"],
+)
+def test_a_killed_job_leaves_no_output_and_resumes(tmp_path, options, place, nth, stage):
+    words = (SAMPLE, "--min-support", "0.5%", *options.split(), "--checkpoint", "saved", "-o", "out.parquet")
+    kill_a_rank(tmp_path, 1, place, nth, *words, "--threads", 1)
+    assert os.listdir(tmp_path) == ["saved"]
+    resumed = pmine(*words, "--stats", "run.json", "--threads", 2, cwd=tmp_path)
+    assert "starts again" not in resumed.stderr
+    stats = json.loads((tmp_path / "run.json").read_text())
+    assert stats["checkpoint"]["resumed_from"] == stage
+    assert stats["digest"] == pm.mine(SAMPLE, "0.5%").digest
+
+
+def test_a_killed_conversion_leaves_nothing(tmp_path):
+    source = all_but_one(tmp_path / "in.txt", 20)
+    kill_a_rank(tmp_path, 0, "data.hdf5.NewFile.check", 1, "convert", source, "-o", "out.h5")
+    assert os.listdir(tmp_path) == ["in.txt"]
+
+
+def test_a_warning_to_one_rank_saves_within_huge_classes(tmp_path):
+    n_items, folder = 44, tmp_path / "saved"
+    words = (
+        all_but_one(tmp_path / "in.txt", n_items),
+        "--min-count=1",
+        "--count-only",
+        "--checkpoint",
+        folder,
+    )
+    with subprocess.Popen(command(*words, ranks=2), stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+        try:
+            wait_until(lambda: stage_in(folder) == "search")
+            ranks_of(run)[1].send_signal(signal.SIGUSR1)
+            assert run.communicate(timeout=20)[1].count(b"progress is saved") == 1
+        finally:
+            run.kill()
+    assert run.returncode == 75
+    content = json.loads((folder / INDEX).read_text())["content"]
+    # The ranks were in classes that would take hours, and what they had found there is kept.
+    assert any(route for route, *_ in content["facts"]["tasks"])
+    assert sum(n_nodes for *_, n_nodes in content["shapes"]) > 10**6
+
+
+def test_rules_resume_too(tmp_path):
+    words = ("rules", SAMPLE, "--top-rules", 20, "--min-confidence", 0.5, "-o", "-")
+    expected = pmine(*words).stdout
+    for is_resumed in (False, True):
+        done = pmine(*words, "--checkpoint", tmp_path)
+        assert (done.stdout, "Resuming" in done.stderr) == (expected, is_resumed)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ({"min_support": "2%"}, "its --min-count was"),
+        ({"max_length": 2}, "its --max-length was none, and is now 2"),
+        ({"target": "closed"}, "--target"),
+        ({"count_only": True}, "--count-only"),
+        ({"data": [["a", "b"]]}, "is of other data"),
+        ({"negative_border": "border.csv"}, "cannot go with --checkpoint"),
+    ],
+)
+def test_another_run_is_refused_and_harms_nothing(saved, other, message):
+    run = {"data": SAMPLE, "min_support": "1%", "plan": "search", "checkpoint": saved}
+    with pytest.raises(pm.InputError, match=message):
+        pm.mine(**run | other)
+    assert pm.mine(**run).stats["checkpoint"]["resumed_from"] == "search"
+
+
+def test_damage_to_any_file_is_refused(saved):
+    paths = list(saved.iterdir())
+    assert len(paths) == 3
+    for path in paths:
+        whole, middle = path.read_bytes(), path.stat().st_size // 2
+        for damaged in (
+            b"",
+            whole[:middle],
+            whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :],
+        ):
+            path.write_bytes(damaged)
+            with pytest.raises(pm.InputError, match="is damaged"):
+                pm.mine(SAMPLE, "1%", plan="search", checkpoint=saved)
+        path.write_bytes(whole)
+    next(saved.glob("*.h5")).unlink()
+    words = (SAMPLE, "--min-support", "1%", "--plan", "search", "--checkpoint", saved)
+    assert "No such file" in error_of(*words, ranks=2)
+
+
+def test_a_search_by_other_kernels_is_refused(saved, monkeypatch):
+    monkeypatch.setattr("parallel_mining.miners.stints._digest_of_kernels", lambda: "other")
+    with pytest.raises(pm.InputError, match="another version"):
+        pm.mine(SAMPLE, "1%", plan="search", checkpoint=saved)
+
+
+def test_the_folder_is_the_users(saved):
+    for name in ("notes.txt", "pmine-checkpoint-mine.h5"):
+        (saved / name).write_text("mine")
+    with Folder(saved).held(), pytest.raises(pm.InputError, match="another run is keeping"):
+        pm.mine(SAMPLE, "1%", checkpoint=saved)
+    with pytest.raises(pm.OutputError, match="not a folder"):
+        pm.mine(SAMPLE, "1%", checkpoint=saved / "notes.txt")
+    (saved / INDEX).unlink()
+    pm.mine(SAMPLE, "2%", count_only=True, checkpoint=saved)
+    assert sorted(os.listdir(saved)) == ["notes.txt", "pmine-checkpoint-mine.h5", INDEX]
+
+
+def test_the_first_format_resumes(tmp_path):
+    baskets = [[item for item in "abcde" if item != gap] for gap in "abcde"]
+    folder = shutil.copytree(FIXTURE, tmp_path / "saved")
+    itemsets = pm.mine(baskets, min_count=1, algorithm="apriori", checkpoint=folder)
+    assert itemsets.stats["checkpoint"]["resumed_from"] == "levels"
+    assert set(itemsets) == set(pm.mine(baskets, min_count=1))

@@ -1,14 +1,12 @@
 import csv
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import psutil
 import pytest
 
 import parallel_mining as pm
-from parallel_mining.experiments.batch import batch_script
 from tests.clusters import require_programs, wait_until
 from tests.commands import ROOT, pmine
 from tests.test_mine_command import all_but_one
@@ -16,18 +14,6 @@ from tests.test_mine_command import all_but_one
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
 QUESTION = (SAMPLE, "--min-support", "0.5%")
 AWKWARD = """a b'c"d $(touch hacked) `x` #;\\ é"""
-
-# Keeps the contract of a checkpointed run: status 75 at the warning, and the real work once requeued.
-SAVES_AT_THE_WARNING = """
-import os, pathlib, signal, sys
-if "SLURM_RESTART_COUNT" not in os.environ:
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
-    pathlib.Path("ready" + str(os.getpid())).touch()
-    signal.sigwait([signal.SIGUSR1])
-    sys.exit(75)
-from parallel_mining.cli.main import main
-main()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -55,14 +41,15 @@ def test_a_job_on_two_nodes_gives_the_serial_result(slurm, tmp_path, monkeypatch
     assert stats["hosts"][0]["mpi"].startswith("MPICH" if mpi == "pmi2" else "Open MPI")
 
 
-def test_a_warned_job_is_requeued_and_goes_on(slurm, tmp_path, serial):
-    command = [sys.executable, "-c", SAVES_AT_THE_WARNING, *map(str, QUESTION), "-o", "out.h5"]
-    (tmp_path / "job").write_text(batch_script(command, ["-N", "2", "--time=30"], "pmi2", resumes=True))
-    job = slurm.submit("sbatch", "job", cwd=tmp_path)
-    wait_until(lambda: len(list(tmp_path.glob("ready*"))) == 2)
+def test_a_warned_job_saves_is_requeued_and_goes_on(slurm, tmp_path):
+    n_items, words = 31, ("--min-count", 1, "--count-only", "--checkpoint", "saved", "--stats", "run.json")
+    source = all_but_one(tmp_path / "in.txt", n_items)
+    job = slurm.submit("pmine", "submit", "-N", 2, "-c", 1, "--time=30", "--", source, *words, cwd=tmp_path)
+    wait_until((tmp_path / "saved").exists)
     slurm.warn(job)
     assert slurm.finish(job)["Restarts"] == "1"
-    assert set(pm.open_result(tmp_path / "out.h5")) == serial
+    stats = json.loads((tmp_path / "run.json").read_text())
+    assert (stats["itemsets"], stats["checkpoint"]["resumed_from"]) == (2**n_items - 2, "search")
 
 
 def test_the_ready_scripts(slurm, tmp_path, monkeypatch):
