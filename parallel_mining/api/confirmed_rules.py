@@ -8,15 +8,17 @@ from typing import Any
 
 from parallel_mining.api.display import ROWS_SHOWN, View, counted
 from parallel_mining.api.itemsets import ITERATION_BATCH
+from parallel_mining.api.plots import Plottable
 from parallel_mining.api.tabular import Tabular, label_tuples
 from parallel_mining.cluster.team import Team
 from parallel_mining.export.confirmed import fields_of, pieces_of
 from parallel_mining.export.outputs import suffix_of, write_on_root, writer_for
+from parallel_mining.export.report.excerpt import Excerpt, confirmed_excerpt
 from parallel_mining.export.text import quoted_if_unsafe
 from parallel_mining.patterns.confirmed import Confirmed
 
 
-class ConfirmedRules(Tabular):
+class ConfirmedRules(Tabular, Plottable):
     """Rules whose antecedent implies one or another literal of the consequent, best confirmed first.
 
     A rule is a named tuple of the columns. With a communicator every rank holds them all; `save` and the
@@ -77,9 +79,14 @@ class ConfirmedRules(Tabular):
                 from parallel_mining.export.confirmed_file import save_confirmed
 
                 save_confirmed(self._rules, path)
+            elif suffix == ".html":
+                self._save_report(path)
             else:
                 writer = writer_for(suffix, fields_of(self._rules), self._rules.labels)
                 write_on_root(path, writer, pieces_of(self._rules, writer), self._team)
+
+    def _excerpt(self) -> Excerpt:
+        return confirmed_excerpt(self._rules)
 
     def _between(self, start: int, stop: int) -> list[Any]:
         left, right, *numbers = self._rules.columns(start, stop)

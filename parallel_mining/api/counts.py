@@ -27,9 +27,9 @@ from parallel_mining.patterns.ordering import Naming, naming_of
 
 
 def check_counts_output(path: str | os.PathLike[str]) -> None:
-    if suffix_of(path) == ".h5":
+    if (suffix := suffix_of(path)) in (".h5", ".html"):
         raise InputError(
-            f"cannot write {path}: an .h5 result holds only frequent itemsets, in no order; "
+            f"cannot write {path}: an {suffix} result holds only frequent itemsets, in no order; "
             "use .parquet, .csv, .jsonl or .txt"
         )
     check_output(path)

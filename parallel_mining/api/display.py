@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from parallel_mining.api.tabular import label_tuples
 from parallel_mining.export.rules import columns_of
 from parallel_mining.export.text import in_braces
-from parallel_mining.patterns.measures import COUNTS
+from parallel_mining.patterns.measures import COUNTS, PERCENTAGES
 from parallel_mining.patterns.rule_set import RuleSet
 from parallel_mining.patterns.units import in_rows, row_weight
 
 ROWS_SHOWN = 10
-PERCENTAGES = ("support", "coverage", "confidence")
 
 
 class View(NamedTuple):
@@ -27,7 +26,7 @@ class View(NamedTuple):
         more = [f"... and {self.n_more:,} more{advice}"] if self.n_more else []
         return [*aligned([self.headings, *self.rows], len(self.headings) - 1), *more] if self.rows else []
 
-    def summary(self, if_empty: str, suffixes: str = ".parquet, .csv, .jsonl, .txt, .h5") -> str:
+    def summary(self, if_empty: str, suffixes: str = ".parquet, .csv, .jsonl, .txt, .h5, .html") -> str:
         """What a command prints: the rows, and how to get the rest."""
         return "\n".join(self.lines(f": get them all with -o FILE ({suffixes}) or -o -")) or if_empty
 

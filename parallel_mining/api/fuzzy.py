@@ -19,6 +19,7 @@ from parallel_mining.data.split_table import SplitTable
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.byte_tiles import FULL
 from parallel_mining.miners.fuzzy import FuzzyProblem, mine
+from parallel_mining.patterns.overview import commonest_items
 from parallel_mining.patterns.result import Collector, Result
 
 
@@ -125,6 +126,7 @@ def fuzzy_result(job: Job, source: Any, options: FuzzyOptions, reader_options: d
     result.data_labels = Labels.joined([*table.nominal_columns.values(), *map(fuzzifier.labels_of, sets)])
     result.stats = stats_of(job, result, problem.notes) | problem.details
     result.stats |= {
+        "commonest_items": commonest_items(vectors.labels, vectors.weights, parameters),
         "membership_bytes": vectors.n_vectors * table.n_rows,
         "membership_bytes_held": job.team.total(vectors.blocks.bytes_held),
         "membership_bytes_spilled": job.team.total(vectors.blocks.bytes_spilled),

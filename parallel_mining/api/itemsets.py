@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from parallel_mining.api.display import ROWS_SHOWN, View, itemsets_view, threshold_text
+from parallel_mining.api.plots import Plottable
 from parallel_mining.api.tabular import Tabular, label_tuples
 from parallel_mining.api.thresholds import Share
 from parallel_mining.errors import InputError, LimitError
 from parallel_mining.export.itemsets import check_sort, itemsets_table, write_itemsets
 from parallel_mining.export.outputs import suffix_of
+from parallel_mining.export.report.excerpt import Excerpt, itemsets_excerpt
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
 from parallel_mining.patterns.listing import Expander
@@ -35,7 +37,7 @@ class Itemset(NamedTuple):
     support: float
 
 
-class Itemsets(Tabular):
+class Itemsets(Tabular, Plottable):
     """Frequent itemsets with their counts.
 
     With a communicator, every rank knows the totals. All else is collective, and tables arrive on rank 0.
@@ -187,6 +189,8 @@ class Itemsets(Tabular):
 
                 self._require_kept()
                 save_result(self.result, path)
+            elif suffix_of(path) == ".html":
+                self._save_report(path)
             else:
                 self.require_listable(self.n_itemsets)
                 write_itemsets(self.result, self._naming, path, sort)
@@ -194,6 +198,10 @@ class Itemsets(Tabular):
     @cached_property
     def _naming(self) -> Naming:
         return natural_naming(self.result)
+
+    def _excerpt(self) -> Excerpt:
+        self._require_kept()
+        return itemsets_excerpt(self.result, self._naming)
 
     def _own_view(self) -> View:
         """One rank may print alone, so no rows are gathered from others."""

@@ -15,6 +15,7 @@ from parallel_mining.miners.checkpoint import Checkpoint
 from parallel_mining.miners.inquiry import Inquiry
 from parallel_mining.miners.problem import LevelNote
 from parallel_mining.miners.top_k import top_count
+from parallel_mining.patterns.overview import commonest_items
 from parallel_mining.patterns.result import Result
 from parallel_mining.patterns.totals import totals_by_length
 from parallel_mining.patterns.units import in_rows, row_weight
@@ -135,6 +136,7 @@ def mine_result(
                 options.negative_border
             )
     result.stats = stats_of(job, result, notes) | problem.details
+    result.stats["commonest_items"] = commonest_items(catalogue.labels, catalogue.item_counts, parameters)
     return result
 
 
@@ -170,9 +172,9 @@ def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str,
 
 
 def stats_of(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
-    if notes and notes[-1].frequent is None and result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL:
+    totals = totals_by_length(result.shapes).items() if result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL else None
+    if notes and notes[-1].frequent is None and totals is not None:
         *notes, search = notes
-        totals = totals_by_length(result.shapes).items()
         searched = [
             search._replace(length=length, frequent=n) for length, n in totals if length >= search.length
         ]
@@ -181,6 +183,7 @@ def stats_of(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]
         "transactions": result.n_rows // row_weight(result.parameters),
         "min_count": in_rows(result.parameters["min_count"], result.parameters),
         "itemsets": result.n_itemsets,
+        "itemsets_by_length": list(map(list, totals or [])),
         "algorithm": result.parameters["algorithm"],
         "ranks": job.team.size,
         "threads": job.threads,

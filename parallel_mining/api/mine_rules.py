@@ -81,7 +81,8 @@ def rules_from_data(
         mining_options = replace(mining_options, top_k=None, min_count=min_count)
     result = mine_result(job, transactions, mining_options, {})
     result.parameters["top_rules"] = top_rules
-    return result, rules_of(result, options)
+    rules = rules_of(result, options)
+    return result, replace(rules, stats=rules.stats | {"phases": job.journal.phases()})
 
 
 def _count_of_last(

@@ -123,7 +123,7 @@ class Recommendations(Tabular):
 
 
 def suffix_for_recommendations(path: str | os.PathLike[str]) -> str:
-    if (suffix := suffix_of(path)) == ".h5":
+    if (suffix := suffix_of(path)) in (".h5", ".html"):
         raise InputError(f"cannot write recommendations to {path}: use .parquet, .csv, .jsonl or .txt")
     return suffix
 

@@ -14,6 +14,7 @@ from parallel_mining.api.display import rules_view
 from parallel_mining.api.evaluation import evaluated
 from parallel_mining.api.load import transactions_of
 from parallel_mining.api.mining_options import labels_in
+from parallel_mining.api.plots import Plottable
 from parallel_mining.api.recommendations import Recommendations, for_one_basket, numbered_blocks
 from parallel_mining.api.rule_making import refined
 from parallel_mining.api.rule_options import RuleOptions
@@ -21,6 +22,7 @@ from parallel_mining.api.tabular import Tabular, broadcasts, label_tuples
 from parallel_mining.api.thresholds import at_least_one
 from parallel_mining.data.transactions import BLOCK_ENTRIES
 from parallel_mining.export.outputs import suffix_of
+from parallel_mining.export.report.excerpt import Excerpt, rules_excerpt
 from parallel_mining.export.rules import columns_of, fields_of, rules_table, write_rules
 from parallel_mining.kernels.rules import RuleBatch
 from parallel_mining.patterns.recommending import Recommender
@@ -30,7 +32,7 @@ from parallel_mining.patterns.units import row_weight
 DEFAULT_TOP = 5
 
 
-class Rules(Tabular):
+class Rules(Tabular, Plottable):
     """Association rules in a fixed order. A rule is a named tuple of the columns.
 
     With a communicator, every rank knows the total. All else is collective, and tables arrive on rank 0.
@@ -159,12 +161,17 @@ class Rules(Tabular):
                 from parallel_mining.export.rules_file import save_rules
 
                 save_rules(rules, path)
+            elif suffix_of(path) == ".html":
+                Rules(rules)._save_report(path)
             else:
                 write_rules(rules, path)
 
     @cached_property
     def _recommender(self) -> Recommender:
         return Recommender(self.rule_set)
+
+    def _excerpt(self) -> Excerpt:
+        return rules_excerpt(self.rule_set)
 
     def _matches(self, antecedent: Any, consequent: Any) -> Iterator[RuleBatch]:
         wanted = [labels_in(side) for side in (antecedent, consequent)]

@@ -11,6 +11,7 @@ from parallel_mining.errors import InputError
 from parallel_mining.miners.tertius import find_rules, sides_of
 from parallel_mining.miners.tertius_literals import Vocabulary
 from parallel_mining.patterns.confirmed import Confirmed
+from parallel_mining.patterns.overview import commonest_items
 
 
 def tertius(
@@ -87,6 +88,7 @@ def confirmed_rules(
         "min_count": bias.min_count,
         **options.parameters,
     }
+    catalogue = transactions.catalogue
     stats = {
         "transactions": len(transactions),
         "min_count": bias.min_count,
@@ -98,6 +100,7 @@ def confirmed_rules(
         "memory": job.memory,
         "passes": job.journal.passes,
         "phases": job.journal.phases(),
+        "commonest_items": commonest_items(catalogue.labels, catalogue.item_counts, parameters),
     }
     sides = sides_of(found)
     rules = Confirmed(

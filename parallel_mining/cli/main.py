@@ -26,6 +26,7 @@ COMMANDS = {
     "tertius": "find the best-confirmed rules of a table, with no support threshold",
     "recommend": "suggest items for baskets, from saved rules",
     "count": "count given itemsets exactly, in one pass",
+    "report": "turn a saved result into one web page, to explore with no network",
     "convert": "turn baskets into an HDF5 store that every rank reads its own part of",
     "info": "describe a store, a text input or a saved result",
     "generate": "write seeded IBM Quest data, as a store or as text",

@@ -21,7 +21,7 @@ log = logging.getLogger("parallel_mining")
 
 
 def add_output_options(
-    parser: argparse.ArgumentParser, suffixes: str = ".parquet, .csv, .jsonl, .txt or .h5"
+    parser: argparse.ArgumentParser, suffixes: str = ".parquet, .csv, .jsonl, .txt, .h5 or .html"
 ) -> None:
     parser.add_argument(
         "-o", "--output", metavar="OUT", help=f"{suffixes}; - streams text (default: a summary)"

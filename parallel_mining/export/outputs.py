@@ -14,7 +14,7 @@ from parallel_mining.errors import InputError, OutputError, PmineError
 from parallel_mining.export.columns import Field, Writer
 
 STANDARD_OUTPUT = "-"
-SUFFIXES = (".parquet", ".csv", ".jsonl", ".txt", ".h5")
+SUFFIXES = (".parquet", ".csv", ".jsonl", ".txt", ".h5", ".html")
 
 
 class _Rehearsed(Exception):

@@ -69,6 +69,7 @@ COUNTS: dict[str, Callable[[Contingency], Array]] = {
 }
 MEASURES = COUNTS | FORMULAS
 USUAL_MEASURES = ("count", "support", "confidence", "lift")
+PERCENTAGES = ("support", "coverage", "confidence")
 BEST_WHEN_LOW = ("fisher_p",)
 # Beyond this many rows, a product of two counts may not fit a float.
 MOST_ROWS_WITH_EXACT_PRODUCTS = 1 << 26

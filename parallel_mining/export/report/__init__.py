@@ -1,0 +1,1 @@
+"""A result as one page that needs no network, and as single plots."""
