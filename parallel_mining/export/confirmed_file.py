@@ -1,4 +1,4 @@
-"""Tertius's saved rules: their sides and counts, in HDF5. docs/tertius.md describes the layout."""
+"""Tertius's saved rules: their sides and counts, in HDF5. docs/result-format.md describes the layout."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The saved result: segments as they are, in HDF5. docs/output.md describes the layout."""
+"""The saved result: segments as they are, in HDF5. docs/result-format.md describes the layout."""
 
 import os
 from collections.abc import Iterable, Iterator

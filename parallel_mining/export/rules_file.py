@@ -1,4 +1,4 @@
-"""Saved rules: their sides and counts, in HDF5. docs/output.md describes the layout."""
+"""Saved rules: their sides and counts, in HDF5. docs/result-format.md describes the layout."""
 
 import os
 from collections.abc import Iterator
