@@ -22,12 +22,12 @@ class KilledError(pm.PmineError):
     pass
 
 
-def stop_early(patch, is_killed):
+def stop_early(patch, is_killed=False, are_rows_dear=False):
     """Make a run stop at its first checkpoint; or die in the next, with the parts written and the index not."""
     patch.setattr(Saver, "is_warned", lambda self: not is_killed and self._team.rank == self._team.size - 1)
     if is_killed:
         patch.setattr("parallel_mining.export.checkpoint.FREE_SECONDS", 1e9)
-        patch.setattr(Saver, "seconds_of_stint", lambda self: 0)
+        patch.setattr(Saver, "seconds_of_stint", lambda self, n_bytes=0: n_bytes * are_rows_dear)
         save = Saver._save
 
         def die(*_):
@@ -72,7 +72,7 @@ def check_resuming(seed, folder, monkeypatch, comm=None):
             if rng.random() < 0.5:
                 patch.setattr("parallel_mining.miners.search.cost_of_lists", lambda *_: -1)
             if turn < MOST_STOPS:
-                stop_early(patch, is_killed=rng.random() < 0.3)
+                stop_early(patch, is_killed=rng.random() < 0.5, are_rows_dear=rng.random() < 0.7)
             is_alone = rng.random() < 0.4
             stage = attempt(None if is_alone else comm) if is_root or not is_alone else None
         if stage := stage if comm is None else comm.bcast(stage):

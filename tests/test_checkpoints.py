@@ -59,39 +59,39 @@ def kill_a_rank(folder, rank, place, nth, *words):
 
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
-    """The checkpoint of a search of the sample at 1%."""
+    """The checkpoint of a search of the sample at 1%, with its rows."""
     with monkeypatch.context() as patch, pytest.raises(SuspendedError):
-        stop_early(patch, is_killed=False)
-        patch.setattr("parallel_mining.miners.searcher.EFFORT_OF_TURN", 1000)
+        stop_early(patch)
+        patch.setattr("parallel_mining.miners.search.fits_search", lambda *_: False)
         pm.mine(SAMPLE, "1%", plan="search", checkpoint=tmp_path / "saved")
     return tmp_path / "saved"
 
 
 def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
-    stages = {check_resuming(seed, tmp_path, monkeypatch) for seed in range(4 * len(MINERS))}
-    assert stages >= {"levels", "rounds", "search", "mined"}
+    stages = {check_resuming(seed, tmp_path, monkeypatch) for seed in range(8 * len(MINERS))}
+    assert stages >= {"levels", "rounds", "classes", "search", "mined"}
 
 
 @pytest.mark.parametrize(
-    ("options", "place", "nth", "stage"),
+    ("options", "place", "nth", "stages"),
     [
         ("--switch-level 99", "counting.direct.DirectCounter.count", 2, "levels"),
         ("--plan rows --switch-level 2", "miners.levelwise.LevelCounter.count", 2, "levels"),
-        ("--plan search", "miners.searcher.Searcher.advance", 3, "search"),
+        ("--plan search", "miners.searcher.Searcher.advance", 3, "classes search"),
         ("--algorithm armor", "miners.two_pass.TwoPass._count", 2, "rounds"),
         ("--algorithm armor", "miners.two_pass.TwoPass._count_again", 2, "rounds"),
         ("", "export.parquet.Parquet.encode", 1, "mined"),
     ],
     ids=["counting", "rows", "search", "first pass", "second pass", "writing"],
 )
-def test_a_killed_job_leaves_no_output_and_resumes(tmp_path, options, place, nth, stage):
+def test_a_killed_job_leaves_no_output_and_resumes(tmp_path, options, place, nth, stages):
     words = (SAMPLE, "--min-support", "0.5%", *options.split(), "--checkpoint", "saved", "-o", "out.parquet")
     kill_a_rank(tmp_path, 1, place, nth, *words, "--threads", 1)
     assert os.listdir(tmp_path) == ["saved"]
     resumed = pmine(*words, "--stats", "run.json", "--threads", 2, cwd=tmp_path)
     assert "starts again" not in resumed.stderr
     stats = json.loads((tmp_path / "run.json").read_text())
-    assert stats["checkpoint"]["resumed_from"] == stage
+    assert stats["checkpoint"]["resumed_from"] in stages.split()
     assert stats["digest"] == pm.mine(SAMPLE, "0.5%").digest
 
 

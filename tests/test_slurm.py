@@ -42,7 +42,7 @@ def test_a_job_on_two_nodes_gives_the_serial_result(slurm, tmp_path, monkeypatch
 
 
 def test_a_warned_job_saves_is_requeued_and_goes_on(slurm, tmp_path):
-    n_items, words = 31, ("--min-count", 1, "--count-only", "--checkpoint", "saved", "--stats", "run.json")
+    n_items, words = 29, ("--min-count", 1, "--count-only", "--checkpoint", "saved", "--stats", "run.json")
     source = all_but_one(tmp_path / "in.txt", n_items)
     job = slurm.submit("pmine", "submit", "-N", 2, "-c", 1, "--time=30", "--", source, *words, cwd=tmp_path)
     wait_until((tmp_path / "saved").exists)

@@ -31,7 +31,7 @@ log = logging.getLogger("parallel_mining")
 # Saving may take this part of the time so far, and these seconds besides.
 SAVING_SHARE, FREE_SECONDS = 0.03, 0.03
 # A stint is this part of the time so far, within these bounds.
-STINT_SHARE, LEAST_STINT_SECONDS, MOST_STINT_SECONDS = 0.05, 1.0, 60.0
+STINT_SHARE, LEAST_STINT_SECONDS, MOST_STINT_SECONDS = 0.05, 2.0, 60.0
 # Until a save of at least a piece has been timed.
 BYTES_PER_SECOND = 300 * MEGABYTE
 PIECE_BYTES = 16 * MEGABYTE
@@ -113,16 +113,15 @@ class Saver(Checkpoint):
             {"resumed_from": self.stage.value, "saves": self._n_saves, "seconds": self._seconds_saving}
         )
 
-    def offer(self, stage: Stage, arrays: Mapping[str, Array], **facts: Any) -> None:
+    def offer(self, stage: Stage, arrays: Mapping[str, Array], **facts: Any) -> bool:
         # A search's rows never change.
         new_arrays = None if stage == self._saved.stage == Stage.SEARCH else arrays
         own_bytes = self._problem.collector.mark().n_bytes - self._mark.n_bytes
         warnings, sizes = zip(*self._team.gather((self.is_warned(), own_bytes)), strict=True)
         n_bytes = sum(sizes) + sum(array.nbytes for array in (new_arrays or {}).values())
         started = time.perf_counter()
-        allowed = FREE_SECONDS + SAVING_SHARE * (started - self._started) - self._seconds_saving
-        if not self._team.broadcast(any(warnings) or n_bytes <= allowed * self._bytes_per_second):
-            return
+        if not self._team.broadcast(any(warnings) or self._seconds_until_affordable(n_bytes) <= 0):
+            return False
         self._save(stage, new_arrays, facts)
         seconds = time.perf_counter() - started
         self._n_saves, self._seconds_saving = self._n_saves + 1, self._seconds_saving + seconds
@@ -130,13 +129,15 @@ class Saver(Checkpoint):
             self._bytes_per_second = n_bytes / seconds
         if any(warnings):
             raise SuspendedError(f"progress is saved in {self._folder.path}; the same command resumes")
+        return True
 
     def is_warned(self) -> bool:
         return signal.SIGUSR1 in signal.sigpending()
 
-    def seconds_of_stint(self) -> float:
+    def seconds_of_stint(self, n_bytes: int = 0) -> float:
         seconds = STINT_SHARE * (time.perf_counter() - self._started)
-        return self._team.broadcast(min(max(seconds, LEAST_STINT_SECONDS), MOST_STINT_SECONDS))
+        seconds = min(max(seconds, LEAST_STINT_SECONDS), MOST_STINT_SECONDS)
+        return self._team.broadcast(max(seconds, self._seconds_until_affordable(n_bytes)))
 
     def stint_of(self, rounds: range) -> range:
         pace = self._rounds_of_stint / (time.perf_counter() - self._stint_started)
@@ -154,6 +155,10 @@ class Saver(Checkpoint):
 
     def refusal(self, cause: str) -> Exception:
         return self._folder.refusal(cause)
+
+    def _seconds_until_affordable(self, n_bytes: int) -> float:
+        cost = self._seconds_saving + n_bytes / self._bytes_per_second - FREE_SECONDS
+        return cost / SAVING_SHARE - (time.perf_counter() - self._started)
 
     def _pieces_of(self, name: str) -> Iterator[Array]:
         """In such an order that dealing them gives each rank one stretch of the array."""

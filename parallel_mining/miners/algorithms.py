@@ -26,7 +26,7 @@ def solve(problem: Problem, algorithm: str) -> str:
         problem.checkpoint.run(problem, lambda: miner.mine(problem))
     except LevelTooLargeError as error:
         # The search holds the rows but no level, so its need is known beforehand.
-        enough = budget_to_search(problem.job, problem.counts, _most_bulk(problem))
+        enough = budget_to_search(problem.job, problem.counts, Bulk.at_most(problem))
         if enough == math.inf:
             raise
         remedy = (
@@ -46,7 +46,7 @@ def _choose(problem: Problem) -> tuple[str, str]:
     if settings.plan or settings.switch_level:
         return "dci", "--plan and --switch-level are its options"
     size = f"the baskets take up to {format_size(n_bytes)} a rank"
-    if n_bytes <= job.memory * ROWS_SHARE or fits_search(job, problem.counts, _most_bulk(problem)):
+    if n_bytes <= job.memory * ROWS_SHARE or fits_search(job, problem.counts, Bulk.at_most(problem)):
         return "dci", f"{size}, and fit in memory"
     size += f", too much for --memory {format_size(job.memory)}"
     n_expected = itemsets_if_independent(
@@ -55,8 +55,3 @@ def _choose(problem: Problem) -> tuple[str, str]:
     if armor.room_beside_pairs(problem) < n_expected * bytes_of_candidate(3, 1):
         return "dci", f"{size}, and ARMOR's candidates would not fit either; the rest waits in scratch space"
     return "armor", f"{size}, so they are streamed"
-
-
-def _most_bulk(problem: Problem) -> Bulk:
-    n_entries = int(problem.counts.sum())
-    return Bulk(min(len(problem.transactions), n_entries // 2), n_entries)

@@ -20,6 +20,7 @@ class Stage(StrEnum):
     START = "start"
     LEVELS = "levels"
     ROUNDS = "rounds"
+    CLASSES = "classes"
     SEARCH = "search"
     MINED = "mined"
 
@@ -39,15 +40,16 @@ class Checkpoint:
         """Give the problem back its saved itemsets and notes, and mine the rest."""
         mine()
 
-    def offer(self, stage: Stage, arrays: Mapping[str, Array], **facts: Any) -> None:
-        """Save if that is affordable. With the root's arguments, the collectors must be all that a run needs."""
+    def offer(self, stage: Stage, arrays: Mapping[str, Array], **facts: Any) -> bool:
+        """Save the itemsets so far, with all else that a run needs to go on from here, if that is affordable."""
+        return False
 
     def is_warned(self) -> bool:
         """Whether this rank has been told to save and stop. Not collective, and for any thread."""
         return False
 
-    def seconds_of_stint(self) -> float:
-        """How long to work before the next offer."""
+    def seconds_of_stint(self, n_bytes: int = 0) -> float:
+        """How long to work before the next offer, so that arrays of this size are affordable."""
         return math.inf
 
     def stint_of(self, rounds: range) -> range:

@@ -24,6 +24,8 @@ def mine(problem: Problem) -> None:
     frequent: Level | None = report_items(problem)
     if problem.checkpoint.stage is Stage.SEARCH:
         _search(problem, ())
+    elif problem.checkpoint.stage is Stage.CLASSES:
+        Dci(problem).search()
     elif frequent and can_grow(frequent, problem):
         dci = Dci(problem)
         while frequent and can_grow(frequent, problem) and dci.has_rows:
@@ -75,8 +77,11 @@ class Dci:
         self._problem.notes.append(
             LevelNote(work.length, Method.SEARCH.value, None, None, self._extent.n_rows)
         )
-        _search(self._problem, self._rows.blocks.drain())
+        self.search()
         return None
+
+    def search(self) -> None:
+        _search(self._problem, self._rows.blocks.drain())
 
     def _survey(self, frequent: Level) -> tuple[Work, Iterator[Array]]:
         """The size of the next level, and its candidates."""

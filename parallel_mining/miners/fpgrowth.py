@@ -23,7 +23,7 @@ from parallel_mining.miners.search import (
     visit_classes,
 )
 from parallel_mining.miners.searcher import Searcher
-from parallel_mining.miners.stints import saved_rows
+from parallel_mining.miners.stints import require_budget, saved_rows
 
 # The trees are held twice while they are shared.
 TREES_SHARE = 1 / 3
@@ -51,11 +51,14 @@ def mine(problem: Problem) -> None:
     job, counts, collector = problem.job, problem.counts, problem.collector
     question = problem.question._replace(shortest=max(problem.question.shortest, 2))
     if problem.checkpoint.stage is Stage.SEARCH:
-        forest = saved_rows(problem)
+        if (n_bytes := problem.checkpoint.facts["n_bytes"]) > LEAST_SHARED_BYTES:
+            require_budget(job, n_bytes / TREES_SHARE / max(job.n_sharing, 1e-9))
+        forest = saved_rows(problem.checkpoint)
     else:
         with job.journal.phase("building"):
             trees, indexes, n_rows = _plant(problem)
-        problem.notes.append(LevelNote(2, "conditional trees", None, None, n_rows))
+        if problem.checkpoint.stage is not Stage.CLASSES:
+            problem.notes.append(LevelNote(2, "conditional trees", None, None, n_rows))
         forest = shared_parts(job, trees, indexes, len(counts))
     if problem.notes[-1].rows:
         allowance = thread_allowance(job)

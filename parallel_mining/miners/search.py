@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from parallel_mining.cluster.spool import Spool
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.packed_rows import END, index_rows, pack_rows
 from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
+from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.problem import Problem, Question
 from parallel_mining.miners.searcher import ALL_ITEMSETS, ARENAS_SHARE, Aim, Allowance, Searcher, Task
-from parallel_mining.miners.stints import work_in_stints
+from parallel_mining.miners.stints import require_budget, saved_rows, work_in_stints
 
 PART_CELLS = 1 << 23
 MOST_CELLS = 2_000_000_000
@@ -49,6 +50,12 @@ class Bulk(NamedTuple):
 
     n_rows: int
     n_entries: int
+
+    @classmethod
+    def at_most(cls, problem: Problem) -> "Bulk":
+        """Of the rows with two frequent items or more."""
+        n_entries = int(problem.counts.sum())
+        return cls(min(len(problem.transactions), n_entries // 2), n_entries)
 
     @classmethod
     def of_parts(cls, job: Job, parts: Iterable[Part]) -> "Bulk":
@@ -99,23 +106,34 @@ def search_classes(
 ) -> None:
     """Find the itemsets in all ranks' blocks, whose items have at most these rising counts.
 
-    A resumed search has its rows from the checkpoint, and does not read the blocks.
+    A search that resumes within a class has its rows from the checkpoint, and does not read the blocks.
     """
-    job, collector = problem.job, problem.collector
+    job, collector, checkpoint = problem.job, problem.collector, problem.checkpoint
+    is_saved = checkpoint.stage is Stage.SEARCH
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
-            parts = list(pack(blocks)) or [NO_ROWS]
-            allowance = thread_allowance(job, arena_needed(counts, Bulk.of_parts(job, parts)))
-            shared = sharing.enter_context(_shared(job, parts, len(counts), allowance))
+            parts = [] if is_saved else list(pack(blocks)) or [NO_ROWS]
+            bulk = Bulk(*checkpoint.facts["bulk"]) if is_saved else Bulk.of_parts(job, parts)
+            if checkpoint.stage in (Stage.CLASSES, Stage.SEARCH):
+                require_budget(job, budget_to_search(job, counts, bulk))
+            allowance = thread_allowance(job, arena_needed(counts, bulk))
+            shared = sharing.enter_context(
+                saved_rows(checkpoint) if is_saved else _shared(job, parts, len(counts), allowance)
+            )
         searchers = [
             Searcher(shared, counts, question, collector, allowance, aim)
             for _ in range(min(job.threads, allowance.n_threads))
         ]
-        visit_classes(problem, searchers, counts, aim.n_barred)
+        visit_classes(problem, searchers, counts, aim.n_barred, bulk=bulk)
 
 
-def visit_classes(problem: Problem, searchers: Sequence[Searcher], counts: Array, first: int = 0) -> None:
-    """Let all ranks' searchers take the classes from the queue, from that of item `first` on."""
+def visit_classes(
+    problem: Problem, searchers: Sequence[Searcher], counts: Array, first: int = 0, **facts: Any
+) -> None:
+    """Let all ranks' searchers take the classes from the queue, from that of item `first` on.
+
+    The `facts` are saved with the rows.
+    """
     job = problem.job
 
     def watch(statuses: list[tuple[float, int]]) -> None:
@@ -125,7 +143,9 @@ def visit_classes(problem: Problem, searchers: Sequence[Searcher], counts: Array
         job.journal.show(f"searching: {so_far} itemsets", sum(share for share, _ in statuses))
 
     with job.journal.phase("searching"):
-        work_in_stints(problem, _first_tasks(counts, first, job.team.total(job.threads)), searchers, watch)
+        tasks = _first_tasks(counts, first, job.team.total(job.threads))
+        can_read_again = fits_search(job, problem.counts, Bulk.at_most(problem))
+        work_in_stints(problem, tasks, searchers, watch, can_read_again, **facts)
 
 
 def pack(blocks: Iterable[Rows]) -> Iterator[Part]:

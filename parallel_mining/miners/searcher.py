@@ -32,6 +32,8 @@ FIRST_ARENA_WORDS = 1 << 16
 MOST_ARENA_WORDS = 1 << 30
 FIRST_SEGMENT_NODES = 1 << 15
 NODE_BYTES = 16
+# For the progress display: the part of a task that is taken to lie in a level's unvisited extensions.
+GIVEN_UP_SHARE = 0.9
 
 
 class Task(NamedTuple):
@@ -124,15 +126,15 @@ class Searcher:
                 return Task(self._route_to(level), middle, stop, self._share)
         return None
 
-    def give_up(self) -> list[Task]:
-        """End the task, and return all that is left of it."""
-        frames = self._frames[: self._place["level"] + 1]
-        levels = np.flatnonzero(frames["next"] < frames["stop"]).tolist()
-        share, self._share = self._share / max(len(levels), 1), 0.0
-        return [
-            Task(self._route_to(level), int(frames[level]["next"]), int(frames[level]["stop"]), share)
-            for level in levels
-        ]
+    def give_up(self, n_levels: float) -> list[Task]:
+        """Give up all unvisited extensions of this many levels, from the root down."""
+        tasks = []
+        for level, frame in enumerate(self._frames[: min(self._place["level"] + 1, n_levels)]):
+            if (start := int(frame["next"])) < (stop := int(frame["stop"])):
+                share, self._share = self._share * GIVEN_UP_SHARE, self._share * (1 - GIVEN_UP_SHARE)
+                tasks.append(Task(self._route_to(level), start, stop, share))
+                frame["stop"] = start
+        return tasks
 
     def status(self) -> tuple[float, int]:
         """The share of the search that this thread has finished, and the itemsets that it has handed over."""
