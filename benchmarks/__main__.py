@@ -14,6 +14,7 @@ DEFAULT_SECTIONS = [
     "scaling",
     "projection",
     "links",
+    "checkpoints",
 ]
 
 WORK.mkdir(parents=True, exist_ok=True)

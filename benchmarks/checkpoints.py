@@ -10,8 +10,8 @@ from benchmarks.measure import BIN, WORK, generated, pmine, require_equal, row, 
 FOLDER, STATS = WORK / "checkpoint", WORK / "checkpoint.json"
 JOBS = {
     "Rows split": ("T20I12D1M", "--min-support 0.15% --plan rows"),
-    "Search split": ("T40I8D1M", "--min-support 0.3% --plan search"),
-    "ARMOR": ("T10I4D20M", "--min-support 0.1% --algorithm armor --memory 64M"),
+    "Search split": ("T40I8D1M", "--min-support 0.4% --plan search"),
+    "ARMOR": ("T20I12D10M", "--min-support 0.4% --algorithm armor --memory 256M"),
 }
 
 

@@ -80,7 +80,7 @@ def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
         ("--plan search", "miners.searcher.Searcher.advance", 3, "classes search"),
         ("--algorithm armor", "miners.two_pass.TwoPass._count", 2, "rounds"),
         ("--algorithm armor", "miners.two_pass.TwoPass._count_again", 2, "rounds"),
-        ("", "export.parquet.Parquet.encode", 1, "mined"),
+        ("--plan rows", "export.parquet.Parquet.encode", 1, "mined"),
     ],
     ids=["counting", "rows", "search", "first pass", "second pass", "writing"],
 )
