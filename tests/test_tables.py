@@ -1,10 +1,12 @@
 import json
+import uuid
 
 import h5py
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from mlxtend.frequent_patterns import apriori, association_rules
 from mlxtend.preprocessing import TransactionEncoder
@@ -180,6 +182,44 @@ def test_matrices_and_lists_in_every_container(tmp_path, saved):
         assert baskets_of(pm.load(source)) == baskets
     assert baskets_of(pm.load(pd.DataFrame([["a", "b"], ["a", None]]))) == [{"a", "b"}, {"a"}]
     assert baskets_of(pm.load(pd.DataFrame([[1, 2], [7, None]]), format="basket")) == [{"1", "2"}, {"7"}]
+
+
+def test_a_matrix_keeps_its_headings_as_labels(saved):
+    headings = ["tea ", "tea", "red  mug", "red mug", 7.0, np.nan]
+    frame = pd.DataFrame(np.eye(6, dtype=int), columns=headings)
+    expected = [{"tea"}, {"tea"}, {"red  mug"}, {"red mug"}, {"7"}, set()]
+    assert baskets_of(pm.load(frame)) == baskets_of(pm.load(frame > 0)) == expected
+    assert baskets_of(pm.load(saved("a,a ,b\n1,0,0\n1,1,1\n"), format="matrix")) == [{"a"}, {"a", "b"}]
+    assert baskets_of(pm.load(saved("1,0\n1,1\n"), format="matrix", header=False)) == [{"1"}, {"1", "2"}]
+
+
+def test_baskets_as_pandas_and_numpy_hold_them(tmp_path):
+    orders = [uuid.UUID(int=n) for n in (200, 200, 201)]
+    lines = pd.DataFrame({"order": orders, "item": ["1", "2", "1"]})
+    pq.write_table(pa.table({"order": orders, "item": [1, 2, 1]}), tmp_path / "lines.parquet")
+    texts, long = pd.Series(["1, 2", None, "1"]), {"id": "order", "item": "item"}
+    for source, options in [
+        (lines.groupby("order").item.unique().reset_index(), {}),
+        (lines.astype({"item": "category"}).groupby("order").item.unique().reset_index(), {}),
+        (texts.str.split(","), {}),
+        (texts, {"split": ","}),
+        (lines, long),
+        (tmp_path / "lines.parquet", long),
+        (lines.set_index("order").item, long),
+        (lines.set_index(["order", "item"]), long),
+        (np.ma.masked_equal([[1, 2], [1, -1]], -1), {"format": "basket"}),
+    ]:
+        assert baskets_of(pm.load(source, **options)) == [{"1", "2"}, {"1"}]
+    assert pm.load(lines, **long).ids_of([1]).to_pylist() == [str(orders[2])]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [([["a"], "b"], "also holds 'b'"), (["b", ["a"]], "also holds 'b'"), ([["a", ["b"]]], "neither a label")],
+)
+def test_a_column_of_more_than_lists_is_refused(cells, message):
+    with pytest.raises(pm.InputError, match=message):
+        pm.load(pd.DataFrame({"items": cells}))
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")

@@ -13,7 +13,7 @@ from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.delimited import Parser
 from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, Text
 from parallel_mining.data.readers.reading import Reading, shown
-from parallel_mining.data.readers.sheet import Sheet, distinct_names
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 
 QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -49,7 +49,7 @@ def arff_sheet(text: Text, reading: Reading) -> Sheet:
                 for column, array in zip(columns, batch, strict=True)
             ]
 
-    return Sheet(text.name, distinct_names(attribute.name for attribute in attributes), read, form="table")
+    return Sheet(text.name, [attribute.name for attribute in attributes], read, form="table")
 
 
 def _read_header(text: Text) -> list[Attribute]:

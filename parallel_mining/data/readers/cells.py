@@ -1,6 +1,7 @@
 """Arrow columns of any type as labels or as numbers."""
 
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +42,10 @@ def encoded(column: Any) -> Encoded:
 
 def text_of(column: Any) -> Any:
     """Trimmed, and empty where missing. Whole floats read as integers, which NaN padding turns into floats."""
+    if isinstance(column, pa.UuidArray):
+        distinct = column.storage.dictionary_encode()
+        spelled = (str(UUID(bytes=value)) for value in distinct.dictionary.to_pylist())
+        column = pa.array(spelled, TEXT).take(distinct.indices)
     try:
         text = column.cast(TEXT)
     except pa.ArrowException as error:

@@ -15,7 +15,7 @@ from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text
 from parallel_mining.data.readers.options import name_of
 from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.separators import SPACE
-from parallel_mining.data.readers.sheet import Sheet, distinct_names
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.records import NO_STRAY, whole_records
 
@@ -47,7 +47,7 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
     parser = Parser(text.name, separator, width, reading)
     return Sheet(
         text.name,
-        distinct_names(names),
+        [name or str(position) for position, name in enumerate(names, 1)],
         lambda columns: parser.parse(chunks(), columns),
         is_typed=False,
         has_row_names=bool(header) and names[0] in ("", "Unnamed: 0"),

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from parallel_mining.data.readers.cells import TEXT, is_list
-from parallel_mining.data.readers.lists import text_of_label
-from parallel_mining.data.readers.reading import Reading
-from parallel_mining.data.readers.sheet import Sheet, distinct_names
+from parallel_mining.data.readers.lists import is_collection, text_of_label
+from parallel_mining.data.readers.reading import Reading, shown
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 
 BATCH_CELLS = 1 << 20
@@ -43,15 +43,19 @@ def parquet_sheet(path: str, reading: Reading) -> Sheet:
         except (OSError, pa.ArrowException) as error:
             raise damaged(error) from error
 
-    return Sheet(path, distinct_names(names), read)
+    return Sheet(path, names, read)
 
 
 def frame_sheet(frame: Any, reading: Reading) -> Sheet:
     if isinstance(frame, np.ndarray):
-        return _sliced(list(range(frame.shape[1])), list(np.asarray(frame).T))
+        return _sliced(
+            list(range(frame.shape[1])),
+            list(np.asarray(frame).T if isinstance(frame, np.matrix) else frame.T),
+        )
     if hasattr(frame, "iloc"):
-        # An index is no data, but it may be what --id names.
-        levels = [name for name in frame.index.names if str(name) in reading.options.id and name not in frame]
+        # An index is no data, but it may be what --id or --item names.
+        named = (*reading.options.id, reading.options.item)
+        levels = [name for name in frame.index.names if str(name) in named and name not in frame]
         frame = frame.reset_index(levels) if levels else frame
         return _sliced(list(frame.columns), [column.array for _, column in frame.items()])
     if _is_column(frame):
@@ -67,7 +71,7 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
                     for column in batch.select(columns).slice(start, step).columns
                 ]
 
-    return Sheet(NAME, distinct_names(stream.schema.names), read)
+    return Sheet(NAME, stream.schema.names, read)
 
 
 def _without_views(kind: Any) -> Any:
@@ -89,7 +93,7 @@ def _sliced(names: list[Any], arrays: list[Any]) -> Sheet:
         for start in range(0, len(arrays[0]), step):
             yield [as_arrow(arrays[column][start : start + step]) for column in columns]
 
-    return Sheet(NAME, distinct_names(names), read)
+    return Sheet(NAME, list(map(text_of_label, names)), read)
 
 
 def as_arrow(values: Any) -> Any:
@@ -103,7 +107,7 @@ def as_arrow(values: Any) -> Any:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         # Objects of mixed types, as where a spreadsheet's codes are partly numbers.
-        array = pa.array(map(_spelled, values))
+        array = _as_text(values)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
@@ -111,8 +115,19 @@ def _is_span(values: Any) -> bool:
     return str(getattr(values, "dtype", "")).startswith(("interval", "period"))
 
 
+def _as_text(values: Any) -> Any:
+    try:
+        spelled = list(map(_spelled, values))
+    except (TypeError, UnicodeError) as error:
+        raise InputError(f"a cell is neither a label nor a list of labels ({error})") from error
+    if {list, str} <= set(map(type, spelled)):
+        single = next(cell for cell in spelled if isinstance(cell, str))
+        raise InputError(f"a column of lists also holds {shown(single)}; make that a list too")
+    return pa.array(spelled)
+
+
 def _spelled(value: Any) -> str | list[str] | None:
-    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+    if is_collection(value):
         return list(map(text_of_label, value))
     return text_of_label(value) or None
 

@@ -13,7 +13,7 @@ from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.frames import as_arrow
 from parallel_mining.data.readers.lines import Lines, Text
 from parallel_mining.data.readers.reading import Reading, shown
-from parallel_mining.data.readers.sheet import Sheet, distinct_names
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 
 ITEMS = "items"
@@ -38,7 +38,7 @@ def json_sheet(text: Text, reading: Reading) -> Sheet:
             present = {name: table[name].combine_chunks() for name in table.column_names}
             yield [present.get(names[column], pa.nulls(len(table))) for column in columns]
 
-    return Sheet(text.name, distinct_names(names), read)
+    return Sheet(text.name, names, read)
 
 
 def _parse(lines: Lines, has_arrays: bool, name: str) -> Any:

@@ -21,14 +21,14 @@ PLAIN_BASKETS = {list, tuple, set, frozenset}
 
 
 def read_lists(baskets: Any) -> Iterator[LabelledRows]:
-    if len(getattr(baskets, "shape", ())) > 1 or not _is_collection(baskets):
+    if len(getattr(baskets, "shape", ())) > 1 or not is_collection(baskets):
         raise InputError(
             f"cannot read baskets from a {type(baskets).__name__}; give a path, or lists such as {EXAMPLE}"
         )
     entries: list[Any] = []
     ends = [0]
     for position, basket in enumerate(baskets):
-        if type(basket) not in PLAIN_BASKETS and not _is_collection(basket):
+        if type(basket) not in PLAIN_BASKETS and not is_collection(basket):
             raise InputError(
                 f"the basket at index {position} is the {type(basket).__name__} {basket!r:.60}, not a list "
                 f"of items; give baskets such as {EXAMPLE}"
@@ -41,7 +41,7 @@ def read_lists(baskets: Any) -> Iterator[LabelledRows]:
     yield _encode(entries, ends)
 
 
-def _is_collection(value: Any) -> bool:
+def is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
 
 

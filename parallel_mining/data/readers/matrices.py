@@ -10,6 +10,7 @@ from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import LabelledRows
 from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.item_cells import rows_of_entries
+from parallel_mining.data.readers.lists import text_of_label
 from parallel_mining.data.readers.reading import Reading, shown, unknown_form
 from parallel_mining.data.readers.sheets import Sheets
 from parallel_mining.data.transactions import BLOCK_ENTRIES
@@ -23,7 +24,8 @@ BOOLEANS_PER_ENTRY = 8
 
 def read_matrix(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]:
     columns, sheet = sheets.value_columns(), sheets.first
-    labels = Labels.of(columns).texts
+    headings = dict(zip(sheet.columns, sheet.headings, strict=True))
+    labels = Labels.of(headings[name].strip() for name in columns).texts
 
     def block(batch: list[Any]) -> LabelledRows:
         holders = []
@@ -75,9 +77,9 @@ def as_array(source: Any) -> tuple[Any, list[str]] | None:
         return np.asarray(source), list(map(str, range(source.shape[1])))
     kinds = set(map(str, source.dtypes)) if hasattr(source, "iloc") else set()
     if kinds == {"bool"}:
-        return source, [str(name).strip() for name in source.columns]
+        return source, list(map(text_of_label, source.columns))
     if kinds and kinds <= {"Sparse[bool, False]", "Sparse[bool, 0]"}:
-        return source.sparse.to_coo().tocsr(), [str(name).strip() for name in source.columns]
+        return source.sparse.to_coo().tocsr(), list(map(text_of_label, source.columns))
     return None
 
 

@@ -1,18 +1,22 @@
 """Named columns, whatever holds them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from parallel_mining.data.readers.headers import key_of
 from parallel_mining.data.readers.reading import listed, shown
 from parallel_mining.errors import InputError
 
 
-class Sheet(NamedTuple):
+@dataclass(frozen=True)
+class Sheet:
     """`read` takes the positions of columns, and yields those columns as Arrow arrays, batch by batch."""
 
     name: str
-    columns: list[str]
+    # As given: they may be blank, or repeat.
+    headings: list[str]
     read: Callable[[list[int]], Iterator[list[Any]]]
     # Text has no types, so its numbers are known by their looks.
     is_typed: bool = True
@@ -20,6 +24,17 @@ class Sheet(NamedTuple):
     form: str | None = None
     # pandas and R write the rows' names first, under a blank heading. They are no items.
     has_row_names: bool = False
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """A column without a name is known by its position, from 1, and one whose name is taken by both."""
+        found: dict[str, None] = {}
+        for position, heading in enumerate(self.headings, 1):
+            name = " ".join(heading.split()) or str(position)
+            while name in found:
+                name = f"{name}.{position}"
+            found[name] = None
+        return list(found)
 
     def column(self, name: str) -> str:
         return self.columns[self.position_of(name)]
@@ -40,14 +55,3 @@ class Sheet(NamedTuple):
         """The columns that a user means. Commas set names apart, unless a column has one in its name."""
         names = (name for text in given for name in ([text] if text in self.columns else text.split(",")))
         return list(dict.fromkeys(map(self.column, names)))
-
-
-def distinct_names(names: Iterable[Any]) -> list[str]:
-    """A column without a name is known by its position, from 1, and one whose name is taken by both."""
-    found: dict[str, None] = {}
-    for position, given in enumerate(names, 1):
-        name = " ".join(str(given).split()) or str(position)
-        while name in found:
-            name = f"{name}.{position}"
-        found[name] = None
-    return list(found)

@@ -42,7 +42,7 @@ def _evident_form(sheets: Sheets, columns: list[str], reading: Reading) -> tuple
     options, sheet = reading.options, sheets.first
     start = sheets.peek(columns)
     lists = [name for name, column in zip(columns, start, strict=False) if cells.is_list(column.type)]
-    if len(lists) == 1 or not start or (options.item and (options.split or options.format)):
+    if len(lists) == 1 or not start or (len(columns) == 1 and (options.split or options.format)):
         return "basket", lists or columns
     if options.item:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,10 +43,11 @@ class Sheets:
         positions = sorted(set(map(sheet.position_of, (*columns, *self.ids, *tested))))
         batches = (dict(zip(positions, batch, strict=True)) for batch in sheet.read(positions))
         start = list(itertools.islice(batches, 1))
-        self.first = sheet._replace(
+        self.first = replace(
+            sheet,
             read=lambda chosen: (
                 [batch[position] for position in chosen] for batch in itertools.chain(start, batches)
-            )
+            ),
         )
         return [batch[sheet.position_of(name)] for batch in start for name in columns]
 

@@ -80,6 +80,8 @@ def numbered(source: Any, options: ReaderOptions, job: Job) -> tuple[Numbering, 
 def _read(sources: Iterator[Any], reading: Reading) -> Iterator[LabelledRows]:
     options = reading.options
     for source in sources:
+        if hasattr(source, "iloc") and source.ndim == 1:
+            source = source.to_frame("items" if source.name is None else source.name)
         source = open_store(source) if is_hdf5(source) else source
         if isinstance(source, Transactions):
             options.require_none_on_columns(source.name)
