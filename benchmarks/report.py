@@ -12,7 +12,7 @@ N_RULES = 1_000_000
 def main():
     saved, report = WORK / "million-rules.h5", WORK / "million-rules.html"
     if not saved.exists():
-        pm.mine_rules(generated("T10I4D200K"), min_count=60, min_confidence=0.5)[:N_RULES].save(saved)
+        pm.mine_rules(generated("T10I4D200K"), min_count=40, min_confidence=0.1)[:N_RULES].save(saved)
     require_equal(len(pm.open_result(saved)), N_RULES)
     written = pmine("report", saved, "-o", report, repeats=3)
     with chromium() as browser:

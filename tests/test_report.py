@@ -107,7 +107,7 @@ def test_plots_are_saved_and_shown_in_notebooks(rules, tmp_path):
     plot = rules[:20].plot("network", tmp_path / "n.pdf", width=400)
     assert (tmp_path / "n.pdf").read_bytes().startswith(b"%PDF")
     picture, about = plot._repr_png_()
-    assert picture.startswith(b"\x89PNG") and about["width"] >= 400
+    assert picture.startswith(b"\x89PNG") and about["width"] == 400
     assert "Showing 10,000 of" in " ".join(rules.plot().spec["title"]["subtitle"])
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
-from parallel_mining.export.charts.layout import USUAL_WIDTH, fitted
+from parallel_mining.export.charts.layout import USUAL_WIDTH, fitted, with_lines_of_subtitle
 from parallel_mining.export.charts.saving import PIXELS_PER_POINT, drawn, save_chart
 from parallel_mining.export.charts.theme import Chart
 
@@ -54,7 +54,7 @@ class Plottable(ABC):
             excerpt = self._excerpt()
             if not self._team.is_root:
                 return None
-            plot = Plot(fitted(_chart(excerpt, kind), width))
+            plot = Plot(fitted(with_lines_of_subtitle(_chart(excerpt, kind), width), width))
             if path is not None:
                 plot.save(path)
             return plot
@@ -83,5 +83,5 @@ def _chart(excerpt: "Excerpt", kind: str | None) -> Chart:
             f"these {excerpt.noun} have no plot {kind!r}; choose among {', '.join(of_rows | fixed)}"
         )
     title = of_rows[kind]["title"]
-    subtitle = [title["subtitle"], *filter(None, [excerpt.caveat])]
+    subtitle = f"{title['subtitle']} {excerpt.caveat}"
     return of_rows[kind] | {"title": title | {"subtitle": subtitle}, "data": {"values": rows_of(excerpt)}}

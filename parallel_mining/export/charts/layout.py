@@ -1,6 +1,7 @@
 """What lets one chart suit a phone, a laptop and a paper. Expressions may read `room`, the whole width."""
 
 import re
+import textwrap
 from typing import Any
 
 from parallel_mining.export.charts.theme import Chart, themed
@@ -10,7 +11,8 @@ USUAL_WIDTH = 680
 IS_NARROW = "room < 460"
 # A row with space for a label of two lines.
 ROW = {"step": 26}
-CHARACTER_WIDTH = 7.2
+# Labels are often in capitals.
+LABEL_CHARACTER_WIDTH, PROSE_CHARACTER_WIDTH = 7.2, 5.6
 BELOW = {"orient": "bottom", "direction": "horizontal", "titleOrient": "top", "padding": 4}
 OBJECT_PROPERTY = re.compile(
     r"__[a-zA-Z]+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf"
@@ -26,6 +28,12 @@ def fitted(chart: Chart, width: int = USUAL_WIDTH) -> Chart:
 
 def titled(text: str, subtitle: str) -> Chart:
     return {"title": {"text": text, "subtitle": subtitle}}
+
+
+def with_lines_of_subtitle(chart: Chart, width: int) -> Chart:
+    """Vega breaks no lines, and would squeeze the chart to make room for a long one."""
+    lines = textwrap.wrap(chart["title"]["subtitle"], int(width / PROSE_CHARACTER_WIDTH))
+    return chart | {"title": chart["title"] | {"subtitle": lines}}
 
 
 def drawn_name(label: str) -> str:
@@ -44,7 +52,7 @@ def ends_legend(channel: str, number_format: str) -> dict[str, Any]:
 
 def wrapped(text: str, pixels: str) -> str:
     """An expression for the text, broken once at a space if it is wider than this."""
-    n_fitting = f"({pixels}) / {CHARACTER_WIDTH}"
+    n_fitting = f"({pixels}) / {LABEL_CHARACTER_WIDTH}"
     cut = f"lastindexof(slice({text}, 0, {n_fitting} + 1), ' ')"
     return f"length({text}) > {n_fitting} && {cut} > 0 ? [slice({text}, 0, {cut}), slice({text}, {cut} + 1)] : {text}"
 
