@@ -124,6 +124,18 @@ def test_plots_filter_the_table_and_headings_sort_it(browser, tmp_path):
         page.click("#picks button")
         settle(page, f"{len(rules)} rules")
 
+        label = page.locator("#network-figure .role-mark text").first
+        name = label.text_content()
+        label.click(force=True)
+        side = {"if": "antecedent", "then": "consequent"}[page.text_content("#picks").split()[0]]
+        settle(page, f"{len(rules.filter(**{side: name}))} of")
+        page.locator(
+            "#network-figure .role-mark[aria-roledescription='symbol mark container'] path"
+        ).first.click(force=True)
+        settle(page, "1 of")
+        page.click("text=Clear filters")
+        settle(page, f"{len(rules)} rules")
+
         page.locator("#scatter-figure").scroll_into_view_if_needed()
         box = page.locator("#scatter-figure canvas").bounding_box()
         page.mouse.move(box["x"] + 100, box["y"] + 20)
