@@ -184,6 +184,13 @@ def test_matrices_and_lists_in_every_container(tmp_path, saved):
     assert baskets_of(pm.load(pd.DataFrame([[1, 2], [7, None]]), format="basket")) == [{"1", "2"}, {"7"}]
 
 
+def test_long_numbers_in_json_lines_stay_apart(saved):
+    codes = [2**64 - 2, 2**64 - 3]
+    lines = saved("".join(json.dumps({"id": code, "item": [code]}) + "\n" for code in codes), "lines.jsonl")
+    assert baskets_of(pm.load(lines, id="id", item="item")) == [{str(code)} for code in codes]
+    assert baskets_of(pm.load(saved(f"{codes}\n", "arrays.jsonl"))) == [set(map(str, codes))]
+
+
 def test_a_matrix_keeps_its_headings_as_labels(saved):
     headings = ["tea ", "tea", "red  mug", "red mug", 7.0, np.nan]
     frame = pd.DataFrame(np.eye(6, dtype=int), columns=headings)

@@ -48,6 +48,8 @@ def _parse(lines: Lines, has_arrays: bool, name: str) -> Any:
         utf8 = opening + (b"}\n" + opening).join(FILLED_LINE.findall(utf8)) + b"}"
     try:
         table = _arrow_table(utf8)
+        if any(map(_may_be_rounded, table.columns)):
+            return _parse_singly(lines, has_arrays, name)
         # Arrow takes text that looks like a date for one, and would spell it anew.
         texts = {field.name: kind for field in table.schema if (kind := _dates_as_text(field.type))}
         return _arrow_table(utf8, pa.schema(texts)).select(table.column_names) if texts else table
@@ -61,6 +63,13 @@ def _arrow_table(utf8: bytes, schema: Any = None) -> Any:
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(utf8) + 1),
         pyarrow.json.ParseOptions(explicit_schema=schema),
     )
+
+
+def _may_be_rounded(column: Any) -> bool:
+    """Arrow reads integers as floats if one is past 63 bits or a fraction, and long ids then run together."""
+    if cells.is_list(column.type):
+        return _may_be_rounded(column.combine_chunks().flatten())
+    return pa.types.is_floating(column.type) and bool((abs(cells.floats_of(column)) >= 2**53).any())
 
 
 def _dates_as_text(kind: Any) -> Any:
