@@ -1,8 +1,11 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import random
 from collections import Counter
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -90,6 +93,21 @@ def test_spaces_that_are_only_padding_at_first(read):
     assert read("1 \n" * 50_000 + "1 2 \n", "a.dat")[-1] == {"1", "2"}
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "finished products\n" + "UHT-milk,bread\nmilk\n" * 15,
+        "RED MUG\n" + "TEA SET,LUNCH BAG\nTEA SET\n" * 15,
+        "bread,milk\n" + "eggs\n" * 30,
+        "a,b\n" + "c,d\nc\n" * 15,
+        "bread,milk\n" * 5 + "milk,eggs\n" * 3 + "tea,bread\n" * 2,
+        "".join(f"{one},{other}\n" for one, other in combinations(["beer", "eggs", "jam", "milk", "tea"], 2)),
+    ],
+)
+def test_plain_baskets_are_not_taken_for_something_else(read, content):
+    assert read(content) == [set(line.split(",")) for line in content.splitlines()]
+
+
 def test_format_basket_takes_every_line(read):
     assert read("# 1 pencil,tea\n", format="basket") == [{"# 1 pencil", "tea"}]
 
@@ -147,6 +165,7 @@ def test_many_labels_and_long_rows_within_the_smallest_budget(read):
         ("['a', 'b']\n['a']\n", {}, "--split comma"),
         ("Corner shop\n\n" + "a,b\nb\n" * 2, {}, "title, 'Corner shop'; give --skip 1"),
         ("Groceries\n" + "a,b\nb\n" * 10, {}, "title"),
+        ("items\n" + "a,b,c\nb\n" * 10, {}, "title"),
         ("Exported 2024-03-01,,\na,b,c\nb,,\n", {}, "title"),
         ("1,tea\n1,milk\n2,tea\n3,jam\n", {}, "order lines"),
         ("1,tea\n1,milk\n2,tea\n3,jam\n", {"header": False}, "order lines"),
@@ -155,6 +174,11 @@ def test_many_labels_and_long_rows_within_the_smallest_budget(read):
         ("".join(f"{1000 + n * 7 % 30},{n % 4}\n" for n in range(30)), {}, "order lines"),
         ("order,item\n1,2\n3,1\n", {"header": True}, "order lines"),
         ("0,1,1\n1,0,0\n1,1,0\n" * 2, {}, "--format matrix"),
+        ("tea,milk\nTrue,False\nTrue,True\n", {}, "true and false; .*--format matrix"),
+        ("1,0,1\n0,1,1\n", {}, "--format matrix"),
+        ("a,b,c\na,nan,nan\n", {}, "line 2: .* padded with 'nan'"),
+        (bz2.compress(b"a,b\n"), {}, "is a bzip2 file"),
+        (lzma.compress(b"a,b\n"), {}, "is an xz file"),
         ("1,tea\n,milk\n", {"format": "basket", "id": 1}, "line 2: the basket has no id"),
         ("a", {"sep": "::"}, "--sep takes"),
         ("a", {"encoding": "klingon"}, "--encoding klingon"),

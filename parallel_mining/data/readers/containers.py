@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 # PAR1 could be an item; the byte that opens Parquet's first structure could not.
 PARQUET_SIGNATURE = b"PAR1\x15"
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+FOREIGN_SIGNATURES = {
+    rb"BZh\d1AY&": "a bzip2 file; unpack it",
+    rb"\xfd7zXZ": "an xz file; unpack it",
+    rb"\x28\xb5\x2f\xfd": "a Zstandard file; unpack it",
+    rb"ARROW1\0": "a Feather file; save it as Parquet",
+}
 JSON_SUFFIXES = ("jsonl", "ndjson", "json")
 JSON = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(["\[\]{]|\d+\s*(,\s*\d+\s*)*\]))')
 MARKUP = ("<?xml", "<html", "<!DOCTYPE", "<table")
@@ -74,6 +80,9 @@ def open_source(source: Any, reading: Reading) -> "Text | Sheet":
         from parallel_mining.data.readers.workbooks import workbook_lines
 
         return Text(path, workbook_lines(path, reading), reading, separator=",")
+    for pattern, advice in FOREIGN_SIGNATURES.items():
+        if re.match(pattern, signature):
+            raise InputError(f"{path} is {advice}")
     text = Text(path, read_lines(path, reading.options.encoding, reading.job.journal), reading)
     form = reading.options.format
     if form == "arff" or (form != "basket" and (text.suffix == "arff" or ARFF.search(text.start))):

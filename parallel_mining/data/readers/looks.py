@@ -24,6 +24,7 @@ from parallel_mining.errors import InputError
 FEW_ROWS, SOME_ROWS, MANY_ROWS = 3, 8, 20
 MOST, NEARLY_ALL = 0.8, 0.9
 MOST_NARROW = LONGEST_CODE = 3
+FILLERS, FLAGS = {"nan", "na", "null", "none"}, {"0", "1", "true", "false"}
 COMMENT = re.compile(r"[#%]+( |$)|// |@CONVERTED|```")
 BRACKETED = r"^(\[.*\]|\{.*\})$"
 COLUMN_NAME = re.compile(
@@ -61,6 +62,12 @@ def require_baskets(text: Text, separator: str, reading: Reading) -> None:
             f"{place}: this looks like a {'comment' if COMMENT.match(title) else 'title'}, {shown(title)}; give "
             f"--skip {text.first_line + n_lines - 1} to leave it out, or --format basket if it is a basket"
         )
+    if padded := next((record for record in records if _is_padded(record.cells)), None):
+        filler = padded.cells[-1]
+        raise InputError(
+            f"{text.name}, line {text.first_line + padded.start}: the basket seems to be padded with {shown(filler)}; "
+            f"empty those cells, or give --format basket and mine with --exclude {filler}"
+        )
     is_full = first.n_filled > 1 and sum(
         record.n_filled == first.n_filled for record in records
     ) >= NEARLY_ALL * len(rows)
@@ -79,6 +86,8 @@ def require_baskets(text: Text, separator: str, reading: Reading) -> None:
 
 def table_signs(rows: list[list[str]], separator: str = ",") -> str | None:
     """What sets these rows apart from baskets, if anything. The first row may be a header or a title."""
+    if _are_flags(rows[1:]):
+        return "its cells are 0 and 1, or true and false"
     rows = rows[1:] if len(rows) > FEW_ROWS else rows
     if len(rows) < FEW_ROWS:
         return None
@@ -107,13 +116,16 @@ def _column_signs(rows: list[list[str]], columns: list[list[str]], separator: st
     if len(rows) < SOME_ROWS or _are_letters(rows):
         return None
     is_narrow, n_runs = len(columns) <= MOST_NARROW, len(list(groupby(columns[0])))
-    if is_narrow and len(values[1]) > 1 and FEW_ROWS <= n_runs == len(values[0]) < MOST * len(rows):
+    # Equal baskets in a row, or sorted ones, make runs too.
+    n_distinct = len(set(map(tuple, rows)))
+    could_be_ids = len(values[1]) > 1 and (all(have_digits[0]) or values[0].isdisjoint(values[1]))
+    if is_narrow and could_be_ids and FEW_ROWS <= n_runs == len(values[0]) < MOST * n_distinct:
         return "its first column has runs of equal values"
     # The classic benchmark files are wide tables that were coded as baskets.
     is_coded = not is_narrow and (separator == SPACE or all(map(is_numeric, columns)))
     are_apart = len(set().union(*values)) >= NEARLY_ALL * sum(map(len, values))
     varying = [len(column) for column in values if len(column) > 1]
-    vary_freely = len(varying) > 1 and len(set(map(tuple, rows))) > min(varying)
+    vary_freely = len(varying) > 1 and n_distinct > min(varying)
     return "each column has values of its own" if are_apart and vary_freely and not is_coded else None
 
 
@@ -141,9 +153,25 @@ def _is_header(rows: list[list[str]], separator: str) -> bool:
     stands_over_numbers = is_numeric(list(below)) or (is_table and len(rest) > 1 and any(over_numbers))
     if stands_over_numbers and not any(is_numeric([name]) for name in names):
         return True
-    if is_table and len(rest) >= FEW_ROWS and not _are_letters(rows):
+    if _are_letters(rows) or len(first) > max(map(len, rest)):
+        return False
+    if is_table and len(rest) >= FEW_ROWS:
         return _share_recurring(rest) > 1 / 3 and len(below) > len(first)
     return len(rest) >= MANY_ROWS and _share_recurring(rest) > MOST
+
+
+def _is_padded(row: list[str]) -> bool:
+    return len(row) > 2 and row[-1] == row[-2] and row[-1].lower() in FILLERS
+
+
+def _are_flags(rows: list[list[str]]) -> bool:
+    """A basket could hold the items 0 and 1, but would not hold one twice."""
+    is_even = len(set(map(len, rows))) == 1
+    return (
+        is_even
+        and set(map(str.lower, chain(*rows))) <= FLAGS
+        and any(len(set(row)) < len(row) for row in rows)
+    )
 
 
 def _are_letters(rows: list[list[str]]) -> bool:
@@ -173,15 +201,18 @@ def _title_lines(records: list[Record]) -> int:
         line, rest = " ".join(record.cells).strip(), records[position + 1 :]
         # The next rows may be more of the title.
         body = [cell for later in rest[FEW_ROWS - 1 :] for cell in later.cells]
+        words = " ".join(body)
         has_words = TITLE.search(line) and (record.n_filled <= 2 or len(line.split()) == record.n_filled)
         is_set_off = position < n_set_off and all(is_odd[position:n_set_off])
-        has_own_case = line != line.lower() and len(rest) > FEW_ROWS and " ".join(body).islower()
+        has_own_case = line != line.lower() and len(rest) > FEW_ROWS and words.islower()
         is_alone = len(rest) >= MANY_ROWS and sum(is_odd[position + FEW_ROWS :]) <= len(rest) / 100
+        # A rare item is written as the others are; a title has a capital, or is the name of a column.
+        blends_in = (line.islower() or (line + words).isupper()) and not COLUMN_NAME.fullmatch(key_of(line))
         signs = (
             has_words,
             is_set_off,
             is_numeric(body),
-            len(line) > LONGEST_CODE and (has_own_case or is_alone),
+            len(line) > LONGEST_CODE and (has_own_case or (is_alone and not blends_in)),
         )
         could_be_title = is_odd[position] and rest and not is_numeric(line.split())
         if not COMMENT.match(line) and not (could_be_title and any(signs)):
