@@ -7,7 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Rows, Tree
-from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates, build_tree, index_level, join_siblings
+from parallel_mining.kernels.candidates import (
+    NOT_COUNTED,
+    Candidates,
+    build_tree,
+    count_later_siblings,
+    hash_level,
+    join_siblings,
+)
 from parallel_mining.kernels.hashing import empty_slots
 from parallel_mining.kernels.segments import Segment
 from parallel_mining.kernels.tracking import least_of_subsets, sort_distinct
@@ -54,16 +61,19 @@ class Level:
         return self.itemsets.shape[1]
 
     def take(self, rows: Array) -> "Level":
-        return Level(self.itemsets[rows], self.counts[rows])
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return Level(self.itemsets.take(rows, axis=0), self.counts.take(rows))
 
     def in_order(self) -> "Level":
         """Restore the order of itemsets that were gathered without it. Big-endian rows sort as bytes."""
         return self.take(np.argsort(self.itemsets.astype(">i4").view(f"S{4 * self.length}")[:, 0]))
 
-    @property
+    @cached_property
     def slots(self) -> Array:
         """A hash table of the rows."""
-        return self._index[0]
+        slots = empty_slots(len(self))
+        hash_level(self.itemsets, slots)
+        return slots
 
     def segment(self, part: range) -> Segment:
         tree, _, targets = candidates_of(rows_of(self.itemsets[part.start : part.stop]))
@@ -78,14 +88,19 @@ class Level:
     @cached_property
     def n_siblings_after(self) -> Array:
         """For each itemset, how many unions with a later sibling it makes before they are pruned."""
-        return self._index[1] - np.arange(1, len(self) + 1, dtype=np.int32)
+        n_later = np.empty(len(self), np.int32)
+        count_later_siblings(self.itemsets, n_later)
+        return n_later
 
-    def extensions(self, batch_size: int) -> Iterator[Array]:
-        """Tables of the itemsets one longer all of whose subsets are here, in lexicographic order."""
-        place = np.array([0, 1])
+    def extensions(self, batch_size: int, checked: bool = True) -> Iterator[Array]:
+        """Tables of the itemsets one longer all of whose subsets are here, in lexicographic order.
+
+        Unless `checked`, two subsets are enough.
+        """
+        place, slots = np.array([0, 1]), self.slots if checked else np.empty(0, np.int32)
         while True:
             joined = np.empty((min(batch_size, self.n_siblings_after.sum()), self.length + 1), np.int32)
-            if not (n_joined := join_siblings(self.itemsets, *self._index, place, joined)):
+            if not (n_joined := join_siblings(self.itemsets, slots, self.n_siblings_after, place, joined)):
                 return
             yield joined[:n_joined]
 
@@ -93,11 +108,5 @@ class Level:
         """For itemsets one longer, the least count of their subsets, or `ABSENT` if one of these is not here."""
         least = np.empty(len(itemsets), np.int64)
         if len(itemsets):
-            least_of_subsets(self.itemsets, self._index[0], self.counts, itemsets, least)
+            least_of_subsets(self.itemsets, self.slots, self.counts, itemsets, least)
         return least
-
-    @cached_property
-    def _index(self) -> tuple[Array, Array]:
-        slots, family_ends = empty_slots(len(self)), np.empty(len(self), np.int32)
-        index_level(self.itemsets, slots, family_ends)
-        return slots, family_ends

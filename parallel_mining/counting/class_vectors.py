@@ -1,8 +1,6 @@
 """A rank's rows as bit vectors for each prefix class: the quickest counter for long itemsets in sparse data."""
 
-import mmap
 from collections.abc import Iterable
-from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, one_tile, prefix_cache
 from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
-from parallel_mining.kernels.arrays import Array, Rows, aligned_words
+from parallel_mining.kernels.arrays import Array, Rows, aligned_words, fresh_pages
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.class_tiles import (
     ClassTiles,
@@ -71,14 +69,6 @@ class ClassCounter:
         return accumulate(self._job, self._slabs, add, n_counted(candidates))
 
 
-def _fresh_words(n_bytes: int) -> Array:
-    """Zeroed pages that go back to the system when dropped. The heap would keep one round's slabs through the next."""
-    pages = mmap.mmap(-1, n_bytes, mmap.MAP_PRIVATE)
-    with suppress(AttributeError, OSError):
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(pages, np.int64)
-
-
 class _Filler:
     """One thread's slab of class tiles, while rows are added to it."""
 
@@ -104,7 +94,9 @@ class _Filler:
 
     def _open_slab(self) -> None:
         n_items, n_bytes = self._partners.n_rows, bytes_of_slab(len(self._partners.items))
-        self._slab = ClassTiles(_fresh_words(n_bytes), np.empty(n_bytes // VECTOR_BYTES, np.int32))
+        self._slab = ClassTiles(
+            fresh_pages(n_bytes).view(np.int64), np.empty(n_bytes // VECTOR_BYTES, np.int32)
+        )
         self._filling = Filling(
             np.zeros(n_items, np.int64), np.full(n_items, TILE_ROWS), np.zeros(2, np.int64)
         )

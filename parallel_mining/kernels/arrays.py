@@ -1,6 +1,8 @@
 """The array types of kernel signatures, and the shapes that several kernels share."""
 
+import mmap
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -88,6 +90,14 @@ def aligned_words(length: int) -> Array:
     words = np.zeros(length + CACHE_LINE // 8, np.int64)
     skip = -words.ctypes.data % CACHE_LINE // 8
     return words[skip : skip + length]
+
+
+def fresh_pages(n_bytes: int) -> Array:
+    """Zeroed bytes on huge pages, which fault far less often, and which go back to the system when dropped."""
+    pages = mmap.mmap(-1, n_bytes, mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
 
 
 def nbytes(arrays: tuple[Any, ...]) -> int:

@@ -66,37 +66,43 @@ def slot_without(level: Int32Table, slots: Int32s, itemset: Int32s, omitted: int
 
 
 @kernel
-def index_level(level: Int32Table, slots: Int32s, family_ends: Int32s) -> None:
-    """Hash a sorted level, and note for each itemset where those that share all but its last item end."""
-    n_itemsets, length = level.shape
-    for row in range(n_itemsets - 1, -1, -1):
-        slots[slot_without(level, slots, level[row], length)] = row
-        differences = row == n_itemsets - 1
-        for position in range(length - 1):
-            differences |= level[row, position] != level[min(row + 1, n_itemsets - 1), position]
-        family_ends[row] = row + 1 if differences else family_ends[row + 1]
+def hash_level(level: Int32Table, slots: Int32s) -> None:
+    for row in range(len(level)):
+        slots[slot_without(level, slots, level[row], level.shape[1])] = row
+
+
+@kernel
+def count_later_siblings(level: Int32Table, n_later: Int32s) -> None:
+    """For each itemset of a sorted level, how many of the next ones share all but its last item."""
+    n_later[:] = 0
+    for row in range(len(level) - 2, -1, -1):
+        itemset, following, differences = level[row], level[row + 1], 0
+        for position in range(level.shape[1] - 1):
+            differences |= itemset[position] ^ following[position]
+        n_later[row] = 0 if differences else n_later[row + 1] + 1
 
 
 @kernel
 def join_siblings(
-    level: Int32Table, slots: Int32s, family_ends: Int32s, place: Int64s, joined: Int32Table
+    level: Int32Table, slots: Int32s, n_later: Int32s, place: Int64s, joined: Int32Table
 ) -> int:
-    """Fill `joined` with the next unions of two siblings all of whose subsets are in the level.
+    """Fill `joined` with the next unions of two siblings; given `slots`, only those whose subsets are all there.
 
     `place` holds the next two rows to join. Returns how many unions were made: 0 at the end.
     """
     length, row, sibling, n_joined = level.shape[1], place[0], place[1], 0
+    n_checks = length - 1 if len(slots) else 0
     while row < len(level) and n_joined < len(joined):
-        if sibling >= family_ends[row]:
+        if sibling > row + n_later[row]:
             row, sibling = row + 1, row + 2
             continue
-        union = joined[n_joined]
+        union, itemset = joined[n_joined], level[row]
         for position in range(length):
-            union[position] = level[row, position]
-        union[length] = level[sibling, length - 1]
+            union[position] = itemset[position]
+        union[length] = level[sibling][length - 1]
         omitted = 0
-        while omitted < length - 1 and slots[slot_without(level, slots, union, omitted)] != EMPTY_SLOT:
+        while omitted < n_checks and slots[slot_without(level, slots, union, omitted)] != EMPTY_SLOT:
             omitted += 1
-        n_joined, sibling = n_joined + (omitted == length - 1), sibling + 1
+        n_joined, sibling = n_joined + (omitted == n_checks), sibling + 1
     place[0], place[1] = row, sibling
     return n_joined

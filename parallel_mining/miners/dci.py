@@ -86,11 +86,12 @@ class Dci:
     def _survey(self, frequent: Level) -> tuple[Work, Iterator[Array]]:
         """The size of the next level, and its candidates."""
         n_joins = int(frequent.n_siblings_after.sum())
+        length, batch_size = frequent.length + 1, self._levels.batch_size(frequent.length + 1)
+        if isinstance(self._counter, ClassCounter):
+            # It counts a candidate in less time than looking its subsets up takes, and few lack one.
+            return Work(length, 0, n_joins, n_joins, 0), frequent.extensions(batch_size, checked=False)
         n_tests = float((frequent.n_siblings_after * frequent.counts.astype(float)).sum())
-        work = Work(
-            frequent.length + 1, len(frequent.live_items(len(self._counts))), n_joins, n_joins, n_tests
-        )
-        batch_size = self._levels.batch_size(work.length)
+        work = Work(length, len(frequent.live_items(len(self._counts))), n_joins, n_joins, n_tests)
         candidates = frequent.extensions(batch_size)
         if work.length == 2 or self._planner.choose(self._extent, work.surviving(0)) is Method.SEARCH:
             return work, candidates
@@ -98,7 +99,7 @@ class Dci:
         first_batch = list(itertools.islice(candidates, 1))
         if (n_first := sum(map(len, first_batch))) < batch_size:
             work = work.surviving(n_first)
-        if not isinstance(self._counter, ClassCounter) and frequent.itemsets.size < MOST_ENTRIES_FOR_PARTNERS:
+        if frequent.itemsets.size < MOST_ENTRIES_FOR_PARTNERS:
             work = work._replace(partners=partners_in(frequent, len(self._counts)))
         return work, itertools.chain(first_batch, candidates)
 

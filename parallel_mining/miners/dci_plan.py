@@ -1,7 +1,7 @@
 """Choosing, level by level, among DCI's methods by their estimated costs.
 
 Some methods are dear to start and then quick, and how many levels are left is unknown. So the level-wise
-methods go on until they have cost as much as starting the search would.
+methods go on until their recurring costs add up to that of starting the search.
 """
 
 from enum import Enum
@@ -86,7 +86,10 @@ class Planner:
 
     def __init__(self, problem: Problem) -> None:
         job = problem.job
-        self._job, self._counts, self._min_count = job, problem.counts, problem.question.min_count
+        self._job, self._counts = job, problem.counts
+        self._n_if_independent = itemsets_if_independent(
+            problem.counts, len(problem.transactions), problem.question.min_count
+        )
         self._plan, self._switch_level = problem.settings.plan, problem.settings.switch_level
         threads = job.team.gather(job.threads)
         self._threads, self._workers = max(threads), sum(threads)
@@ -118,9 +121,9 @@ class Planner:
         method = min(estimates, key=lambda key: estimates[key].building + repeats * estimates[key].counting)
         if not extent.can_search:
             return method
-        foreseen = max(
-            self._spent + self._cost(estimates[method], work), self._least_cost_of_all_levels(extent)
-        )
+        # Counting the pairs commits a run to building vectors too, which takes about as long again.
+        next_cost = self._cost(estimates[method], work) * (2 if work.length == 2 else 1)
+        foreseen = max(self._spent + next_cost, self._least_cost_of_all_levels(extent))
         return (
             Method.SEARCH
             if self._plan == "search" or foreseen > self._cost_of_starting_search(extent)
@@ -130,7 +133,7 @@ class Planner:
     def commit(self, extent: Extent, work: Work, method: Method) -> bool:
         """Note that a level is counted this way. Returns whether that is a change."""
         estimate, is_change = self._estimates(extent, work)[method], method is not self._method
-        self._spent += self._cost(estimate, work)
+        self._spent += self._cost(estimate._replace(building=0), work) * (work.length > 2)
         self._method, self._cost_of_candidate = method, estimate.counting / max(work.n_candidates, 1)
         return is_change
 
@@ -214,7 +217,7 @@ class Planner:
 
     def _least_cost_of_all_levels(self, extent: Extent) -> float:
         """Dense data gives itself away at once: even independent items would make a great many itemsets."""
-        n_itemsets = itemsets_if_independent(self._counts, extent.n_rows, self._min_count)
+        n_itemsets = self._n_if_independent
         work = Work(0, 0, n_itemsets, n_itemsets, 0)
         return self._cost(self._with_bits(extent, work), work)
 

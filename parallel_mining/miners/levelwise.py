@@ -89,8 +89,7 @@ class LevelCounter:
                 counts = self._job.team.sum(counter.count(candidates_of(rows_of(itemsets))))
                 if self._border:
                     self._border.add(itemsets, counts)
-                is_frequent = counts >= self._min_count
-                yield Level(itemsets[is_frequent], counts[is_frequent])
+                yield Level(itemsets, counts).take(counts >= self._min_count)
 
         return self._joined(batches(), length)
 
