@@ -67,6 +67,7 @@ def check_resuming(seed, folder, monkeypatch, comm=None):
     for turn in range(MOST_STOPS + 1):
         with monkeypatch.context() as patch:
             shrink_buffers(patch)
+            patch.setattr("parallel_mining.export.checkpoint.PIECE_BYTES", 2000)
             patch.setattr("parallel_mining.miners.searcher.EFFORT_OF_TURN", rng.choice([1, 300, 3000]))
             patch.setattr("parallel_mining.miners.armor.ROUND_BYTES", rng.choice([500, 3000]))
             if rng.random() < 0.5:

@@ -11,8 +11,10 @@ import pytest
 import parallel_mining as pm
 from parallel_mining.errors import SuspendedError
 from parallel_mining.export.checkpoint_folder import INDEX, Folder
+from tests.baskets import random_baskets
 from tests.clusters import wait_until
 from tests.commands import ROOT, command, error_of, launcher, pmine
+from tests.paths import shrink_buffers
 from tests.resuming import MINERS, check_resuming, stop_early
 from tests.test_mine_command import all_but_one, ranks_of
 
@@ -78,21 +80,23 @@ def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
         ("--switch-level 99", "counting.direct.DirectCounter.count", 2, "levels"),
         ("--plan rows --switch-level 2", "miners.levelwise.LevelCounter.count", 2, "levels"),
         ("--plan search", "miners.searcher.Searcher.advance", 3, "classes search"),
-        ("--algorithm armor", "miners.two_pass.TwoPass._count", 2, "rounds"),
+        ("--algorithm armor --exclude ITEM", "miners.two_pass.TwoPass._count", 2, "rounds"),
         ("--algorithm armor", "miners.two_pass.TwoPass._count_again", 2, "rounds"),
         ("--plan rows", "export.parquet.Parquet.encode", 1, "mined"),
     ],
     ids=["counting", "rows", "search", "first pass", "second pass", "writing"],
 )
 def test_a_killed_job_leaves_no_output_and_resumes(tmp_path, options, place, nth, stages):
-    words = (SAMPLE, "--min-support", "0.5%", *options.split(), "--checkpoint", "saved", "-o", "out.parquet")
+    item = list(pm.load(SAMPLE).catalogue.labels)[-1]
+    flags = [item if flag == "ITEM" else flag for flag in options.split()]
+    words = (SAMPLE, "--min-support", "0.5%", *flags, "--checkpoint", "saved", "-o", "out.parquet")
     kill_a_rank(tmp_path, 1, place, nth, *words, "--threads", 1)
     assert os.listdir(tmp_path) == ["saved"]
     resumed = pmine(*words, "--stats", "run.json", "--threads", 2, cwd=tmp_path)
     assert "starts again" not in resumed.stderr
     stats = json.loads((tmp_path / "run.json").read_text())
     assert stats["checkpoint"]["resumed_from"] in stages.split()
-    assert stats["digest"] == pm.mine(SAMPLE, "0.5%").digest
+    assert stats["digest"] == pm.mine(SAMPLE, "0.5%", exclude=item if item in flags else None).digest
 
 
 def test_a_killed_conversion_leaves_nothing(tmp_path):
@@ -122,6 +126,20 @@ def test_a_warning_to_one_rank_saves_within_huge_classes(tmp_path):
     # The ranks were in classes that would take hours, and what they had found there is kept.
     assert any(route for route, *_ in content["facts"]["tasks"])
     assert sum(n_nodes for *_, n_nodes in content["shapes"]) > 10**6
+
+
+def test_armor_starts_again_on_other_rounds(tmp_path, monkeypatch, caplog):
+    baskets, run = (
+        random_baskets(0, 3000),
+        {"min_count": 20, "algorithm": "armor", "checkpoint": tmp_path / "saved"},
+    )
+    shrink_buffers(monkeypatch)
+    with monkeypatch.context() as patch, pytest.raises(SuspendedError):
+        stop_early(patch)
+        pm.mine(loaded := pm.load(baskets), **run)
+    resumed = pm.mine(pm.convert(baskets, tmp_path / "store.h5"), **run)
+    assert "starts again" in caplog.text
+    assert resumed.digest == pm.mine(loaded, min_count=20, algorithm="dci").digest
 
 
 def test_rules_resume_too(tmp_path):

@@ -18,6 +18,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.baskets import Baskets
+from parallel_mining.data.selection import Selection
 from parallel_mining.data.transactions import BLOCK_ENTRIES, Transactions
 from parallel_mining.kernels.arrays import Rows
 
@@ -62,7 +63,10 @@ class Rounds:
     """Every rank's part of each round. Input that can only be read in order is dealt from a copy in scratch space."""
 
     def __init__(self, transactions: Transactions, job: Job, n_rounds: int) -> None:
-        """Collective."""
+        """Collective. A selection's rounds are those of its source, which depend on nothing of the ranks."""
+        self._selection = None
+        if isinstance(transactions, Selection):
+            self._selection, transactions = transactions, transactions.source
         self._transactions, self._job, self.n_rounds = transactions, job, n_rounds
         self._dealing = Dealing(transactions.catalogue.n_entries, n_rounds)
         self._copy: Spool[Rows] = Spool(0)
@@ -78,13 +82,17 @@ class Rounds:
     def signature(self) -> list[int]:
         """Equal in two runs on the same data only if their rounds hold the same rows. Collective.
 
-        A store's depends on nothing of the ranks, but a copy is cut as its rows happened to arrive.
+        A store is cut by its size alone, but a copy as its rows happened to arrive.
         """
         checksums = self._job.team.gather(self._checksum)
         return [self.n_rounds, self._dealing.piece_entries, *filter(None, checksums)]
 
     def read(self, rounds: range) -> Iterator[Rows]:
         """This rank's rows of these rounds. Reading round 0 of the input starts a pass. Collective; exhaust it."""
+        blocks = self._read_all(rounds)
+        return blocks if self._selection is None else self._selection.among(blocks)
+
+    def _read_all(self, rounds: range) -> Iterator[Rows]:
         if self.n_rounds == 1:
             return self._transactions.read(self._job)
         if self._spans is not None:

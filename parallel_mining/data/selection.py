@@ -1,7 +1,7 @@
 """A view of some transactions: the baskets that hold given items, with fewer items in them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Selection(Transactions):
         self, job: Job, source: Transactions, required: Sequence[int], dropped: Sequence[int] = ()
     ) -> None:
         whole, self.is_input = source.catalogue, source.is_input
-        self.name, self._source, self._required = source.name, source, required
+        self.name, self.source, self._required = source.name, source, required
         n_rows, counts = self._tally(job) if required else (whole.n_rows, whole.item_counts.copy())
         counts[[*required, *dropped]] = 0
         self.source_ids = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
@@ -38,14 +38,18 @@ class Selection(Transactions):
         )
 
     def partition(self, job: Job) -> Iterator[Rows]:
-        selected = (holders_in(rows, self._required, self._new_ids) for rows in self._source.partition(job))
+        return self.among(self.source.partition(job))
+
+    def among(self, blocks: Iterable[Rows]) -> Iterator[Rows]:
+        """What it takes of some rows of the source."""
+        selected = (holders_in(rows, self._required, self._new_ids) for rows in blocks)
         return (rows for rows in selected if rows.n_rows)
 
     def _tally(self, job: Job) -> tuple[int, Array]:
-        counts = np.zeros(self._source.catalogue.n_items, np.int64)
+        counts = np.zeros(self.source.catalogue.n_items, np.int64)
         same_ids = np.arange(len(counts), dtype=np.int32)
         with job.journal.phase("selecting"):
-            for rows in self._source.read(job):
+            for rows in self.source.read(job):
                 np.add.at(counts, holders_in(rows, self._required, same_ids).items, 1)
             counts = job.team.sum(counts)
         return int(counts[self._required[0]]), counts
