@@ -191,6 +191,12 @@ def test_long_numbers_in_json_lines_stay_apart(saved):
     assert baskets_of(pm.load(saved(f"{codes}\n", "arrays.jsonl"))) == [set(map(str, codes))]
 
 
+def test_a_type_that_arrow_lacks_is_refused():
+    lines = pl.DataFrame({"order": pl.Series([1], dtype=pl.Int128), "item": ["tea"]})
+    with pytest.raises(pm.InputError, match="cast it to text"):
+        pm.load(lines, id="order", item="item")
+
+
 def test_a_matrix_keeps_its_headings_as_labels(saved):
     headings = ["tea ", "tea", "red  mug", "red mug", 7.0, np.nan]
     frame = pd.DataFrame(np.eye(6, dtype=int), columns=headings)

@@ -60,7 +60,12 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
         return _sliced(list(frame.columns), [column.array for _, column in frame.items()])
     if _is_column(frame):
         frame = pa.table({"items": frame if isinstance(frame, pa.Array) else pa.chunked_array(frame)})
-    stream = pa.RecordBatchReader.from_stream(frame.collect() if hasattr(frame, "collect") else frame)
+    try:
+        stream = pa.RecordBatchReader.from_stream(frame.collect() if hasattr(frame, "collect") else frame)
+    except pa.ArrowException as error:
+        raise InputError(
+            f"{NAME} has a column of a type that Arrow lacks ({error}); cast it to text"
+        ) from error
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
         step = _batch_rows(columns)
