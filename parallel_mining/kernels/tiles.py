@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
 from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates
-from parallel_mining.kernels.intrinsics import LANES, WORD_BITS, broadcast, lane_sum, load, popcount, store
+from parallel_mining.kernels.intrinsics import (
+    LANES,
+    WORD_BITS,
+    Vector,
+    broadcast,
+    lane_sum,
+    load,
+    popcount,
+    store,
+)
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 TILE_WORDS = 64
@@ -37,6 +46,41 @@ def set_bits(rows: Rows, tiles: Tiles, first_row: int) -> None:
 
 
 @inline
+def half_tile(words: Int64s, first: int) -> tuple[Vector, ...]:
+    return (
+        load(words, first),
+        load(words, first + LANES),
+        load(words, first + 2 * LANES),
+        load(words, first + 3 * LANES),
+    )
+
+
+@inline
+def count_leaves(
+    tile: Int64s,
+    starts: Int32s,
+    candidates: Candidates,
+    node: int,
+    stop: int,
+    prefixes: Int64s,
+    weights: Int64s,
+) -> int:
+    """Count a run of siblings that have no children, with their prefix in registers. Returns the next node."""
+    (depths, items), ends, targets = candidates
+    depth = depths[node]
+    prefix = half_tile(prefixes, depth * TILE_WORDS) + half_tile(
+        prefixes, depth * TILE_WORDS + TILE_WORDS // 2
+    )
+    while node < stop and depths[node] == depth and ends[node] == node + 1:
+        own, sums = starts[items[node]], broadcast(0)
+        for part in range(len(prefix)):
+            sums += popcount(prefix[part] & load(tile, own + part * LANES))
+        weights[targets[node]] += lane_sum(sums)
+        node += 1
+    return node
+
+
+@inline
 def count_in_tile(
     tile: Int64s,
     starts: Int32s,
@@ -49,6 +93,9 @@ def count_in_tile(
     """Add to the weights of a run of subtrees. `prefixes` caches the intersection at each depth of the path."""
     (depths, items), ends, targets = candidates
     while node < stop:
+        if ends[node] == node + 1:
+            node = count_leaves(tile, starts, candidates, node, stop, prefixes, weights)
+            continue
         own, prefix = starts[items[node]], depths[node] * TILE_WORDS
         sums = broadcast(0)
         for word in range(0, TILE_WORDS, LANES):

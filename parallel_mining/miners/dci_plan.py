@@ -30,6 +30,8 @@ COST_OF_TRIANGLE_CELL = 0.7
 COST_OF_NEW_BYTE = 0.15
 COST_OF_SCRATCH_BYTE = 0.3
 COST_OF_PACKED_ENTRY = 3.0
+# The search reads its rows at random.
+CACHED_CELLS, SLOWDOWN_PAST_CACHE = 1 << 22, 2.5
 # A level of three or more items is seldom the last, so what it builds serves about this much counting.
 LEVELS_EXPECTED = 2
 
@@ -213,7 +215,8 @@ class Planner:
         first_frames = min(
             cost_of_lists(n_cells, extent.n_pairs), cost_of_bits(len(self._counts), extent.n_rows)
         )
-        return (COST_OF_PACKED_ENTRY * n_cells + first_frames) / self._workers
+        slowdown = SLOWDOWN_PAST_CACHE if n_cells > CACHED_CELLS else 1
+        return slowdown * (COST_OF_PACKED_ENTRY * n_cells + first_frames) / self._workers
 
     def _least_cost_of_all_levels(self, extent: Extent) -> float:
         """Dense data gives itself away at once: even independent items would make a great many itemsets."""
