@@ -154,7 +154,7 @@ def test_rules_resume_too(tmp_path):
     ("other", "message"),
     [
         ({"min_support": "2%"}, "its --min-count was"),
-        ({"max_length": 2}, "its --max-length was none, and is now 2"),
+        ({"max_length": 2}, "its --max-length was not given, and is now 2"),
         ({"target": "closed"}, "--target"),
         ({"count_only": True}, "--count-only"),
         ({"data": [["a", "b"]]}, "is of other data"),

@@ -78,10 +78,12 @@ def _require_identity(folder: Folder, theirs: dict[str, Any], ours: dict[str, An
         raise folder.refusal("is of other data")
     for name, value in ours.items():
         if theirs.get(name) != value:
-            was, now = (
-                json.dumps(one, ensure_ascii=False) if one else "none" for one in (theirs.get(name), value)
-            )
+            was, now = _shown(theirs.get(name)), _shown(value)
             raise folder.refusal(f"is of another run: its {name} was {was}, and is now {now}")
+
+
+def _shown(value: Any) -> str:
+    return "given" if value is True else json.dumps(value, ensure_ascii=False) if value else "not given"
 
 
 class Saver(Checkpoint):
