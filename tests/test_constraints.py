@@ -67,3 +67,16 @@ def test_an_included_item_cuts_a_search_too_large_to_finish():
 def test_a_bad_constraint_is_named(options, message):
     with pytest.raises(pm.InputError, match=message):
         pm.mine([["whole milk", "tea"]], min_count=1, **options)
+
+
+def test_plain_rules_of_many_included_items_need_only_the_nearest_subsets():
+    baskets = [range(33), range(33), range(1, 33), range(32)]
+    rules = pm.mine(baskets, min_count=2, include=range(32)).rules(0, max_consequent=1)
+    assert len(rules) == 32 + 33
+    assert rules[range(1, 32), 0].confidence == 3 / 4
+    assert rules[range(32), 32].confidence == 2 / 3
+
+
+def test_stats_name_an_algorithm_when_the_included_items_fill_the_length():
+    itemsets = pm.mine([["a", "b"], ["a"]], min_count=1, include="a", max_length=1)
+    assert (itemsets["a"], len(itemsets), itemsets.stats["algorithm"]) == (2, 1, "dci")

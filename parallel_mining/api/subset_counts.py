@@ -28,6 +28,8 @@ from parallel_mining.patterns.rules import listed
 COUNTED_SHARE = 1 / 8
 # Mining an itemset costs so much less than counting one that this many are worth it for each that is wanted.
 MINED_PER_WANTED = 1000
+# Each included item doubles the subsets that the search passes by. With more, the nearest ones are fewer.
+MOST_INCLUDED = 3
 ENTRIES_AT_ONCE = 1 << 18
 EMPTY_SET = Rows(np.zeros(2, np.int64), np.empty(0, np.int32))
 
@@ -51,6 +53,8 @@ def subset_counts(result: Result, only_nearest: bool) -> Iterator[tuple[Naming, 
             f"these rules need the counts of more than {limit:,} itemsets; raise the threshold, "
             "set --max-length, ask for plain rules with --max-consequent 1, or raise --max-itemsets"
         )
+    if only_nearest and len(included) > MOST_INCLUDED:
+        full = None
     held = result if full is None else full
     labels, new_ids = naming = natural_naming(held)
     counted = Spool(

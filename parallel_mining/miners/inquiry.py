@@ -116,6 +116,9 @@ class Inquiry:
             algorithm = Condenser(problem, self._target, new_ids, n_barred, most_to_sift, witnesses).mine(
                 algorithm
             )
+        elif algorithm == "auto":
+            # The included items fill --max-length, so the first level, which all miners share, was enough.
+            algorithm = "dci"
         notes = [note._replace(length=note.length + n_stems) for note in problem.notes]
         return Answer(collector, algorithm, notes, problem)
 
