@@ -228,3 +228,10 @@ def test_what_does_not_fit_in_memory_is_refused():
         pm.tertius(pa.table({"name": names, "kind": ["a", "b"] * 15_000}), memory="16M")
     with pytest.raises(pm.LimitError, match="do not fit in memory"):
         pm.tertius(leaning_table(), literals=6, min_confirmation=0, negation="both", memory="16M")
+
+
+def test_stats_hold_the_keys_of_every_miner(tmp_path):
+    (tmp_path / "table.csv").write_text("sky,play\nsun,yes\nrain,no\nsun,yes\n")
+    pmine("tertius", tmp_path / "table.csv", "--stats", tmp_path / "run.json")
+    keys = "transactions min_count itemsets digest algorithm ranks passes levels phases"
+    assert json.loads((tmp_path / "run.json").read_text()).keys() >= set(keys.split())

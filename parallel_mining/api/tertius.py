@@ -92,6 +92,7 @@ def confirmed_rules(
     stats = {
         "transactions": len(transactions),
         "min_count": bias.min_count,
+        "itemsets": 0,
         "rules": len(found.rules),
         "hypotheses": n_hypotheses,
         "algorithm": "tertius",
@@ -99,6 +100,7 @@ def confirmed_rules(
         "threads": job.threads,
         "memory": job.memory,
         "passes": job.journal.passes,
+        "levels": [],
         "phases": job.journal.phases(),
         "commonest_items": commonest_items(catalogue.labels, catalogue.item_counts, parameters),
     }
