@@ -81,7 +81,8 @@ def test_a_result_too_large_to_list_can_be_asked(tmp_path):
     assert itemsets[range(70)] == itemsets[{"3", 69}] == itemsets["12"] == 1
     assert {"3", "70"} not in itemsets
     assert rows_of(itemsets.top(3)) == [(("0",), 1), (("1",), 1), (("2",), 1)]
-    assert repr(itemsets) == f"<Itemsets: {2**70 - 1:,} of length 1-70, in at least 1 of 30,011 baskets>"
+    title = repr(itemsets).splitlines()[0]
+    assert title == f"<Itemsets: {2**70 - 1:,} of length 1-70, in at least 1 of 30,011 baskets>"
     with pytest.raises(KeyError):
         itemsets[{"x"}]
     with pytest.raises(LimitError, match="n_itemsets"):
