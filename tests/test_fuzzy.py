@@ -174,3 +174,12 @@ def test_the_command_shows_saves_and_takes_sets(table_file, tmp_path):
     assert rules == pm.fuzzy(table_file, 0.1, 0.5, fuzzy_sets=sets).to_arrow().to_pylist() != []
     assert "sum of memberships" in error_of("rules", saved, "--min-confidence", 0.5, "--significance", 0.05)
     assert "is an input" in error_of("fuzzy", table_file, "--min-count", 9, "--save-sets", table_file)
+
+
+def test_fuzzy_rules_are_not_measured_on_whole_rows(tmp_path):
+    (table := tmp_path / "table.csv").write_text("x,kind\n1,a\n2,a\n5,b\n9,b\n")
+    rules = pm.fuzzy(table, min_support=0.2).rules(0.5)
+    with pytest.raises(pm.InputError, match="these rules are fuzzy"):
+        rules.evaluate(table)
+    with pytest.raises(pm.InputError, match="these rules are fuzzy"):
+        rules.baskets(rules[0], table)

@@ -21,6 +21,7 @@ from parallel_mining.api.rule_options import RuleOptions
 from parallel_mining.api.tabular import Tabular, broadcasts, label_tuples
 from parallel_mining.api.thresholds import at_least_one
 from parallel_mining.data.transactions import BLOCK_ENTRIES
+from parallel_mining.errors import InputError
 from parallel_mining.export.outputs import suffix_of
 from parallel_mining.export.report.excerpt import Excerpt, rules_excerpt
 from parallel_mining.export.rules import columns_of, fields_of, rules_table, write_rules
@@ -127,11 +128,13 @@ class Rules(Tabular, Plottable):
     def evaluate(self, data: Any, **reader_options: Any) -> "Rules":
         """The same rules in the same order, measured on other baskets, such as held-out or newer ones."""
         with self._team.together():
+            self._require_whole_rows("evaluate")
             return Rules(evaluated(self.rule_set, transactions_of(data, self.rule_set.job, **reader_options)))
 
     def baskets(self, rule: Any, data: Any, **reader_options: Any) -> list[Any]:
         """The ids, or the row numbers from 0, of the baskets that hold both sides of a rule."""
         with self._team.together():
+            self._require_whole_rows("baskets")
             labels = self.rule_set.labels
             wanted = [label for side in rule[:2] for label in labels_in(side)]
             is_wanted = np.isin(np.arange(len(labels)), [labels.id_of(label, "baskets") for label in wanted])
@@ -172,6 +175,13 @@ class Rules(Tabular, Plottable):
 
     def _excerpt(self) -> Excerpt:
         return rules_excerpt(self.rule_set)
+
+    def _require_whole_rows(self, method: str) -> None:
+        if row_weight(self.parameters) != 1:
+            raise InputError(
+                f"{method} counts rows that hold an item or lack it, and these rules are fuzzy; "
+                "mine the other table with the same sets, and compare the rules"
+            )
 
     def _matches(self, antecedent: Any, consequent: Any) -> Iterator[RuleBatch]:
         wanted = [labels_in(side) for side in (antecedent, consequent)]
