@@ -6,7 +6,8 @@ import pytest
 
 import parallel_mining as pm
 from parallel_mining.miners.algorithms import ALGORITHMS
-from tests.naive import as_dict, frequent_itemsets
+from parallel_mining.miners.condensed import Condenser
+from tests.naive import as_dict, frequent_itemsets, random_case
 from tests.questions import check_question, of_target
 from tests.test_cases import mined
 
@@ -78,3 +79,13 @@ def test_the_cap_counts_what_is_reported():
 def test_a_bad_target_is_named(options):
     with pytest.raises(pm.InputError, match="--target"):
         pm.mine([["a"]], **options)
+
+
+@pytest.mark.parametrize("most_itemsets", [3, 10**6], ids=["given up", "enough"])
+@pytest.mark.parametrize("target", ["closed", "maximal", "generators"])
+def test_sifting_is_tried_before_the_search_on_large_data(target, most_itemsets, monkeypatch):
+    baskets, _ = random_case(7)
+    expected = as_dict(pm.mine(baskets, min_count=2, target=target, plan="search").to_arrow())
+    monkeypatch.setattr(Condenser, "_most_worth_sifting", lambda _: most_itemsets)
+    assert len(expected) > 3
+    assert as_dict(pm.mine(baskets, min_count=2, target=target).to_arrow()) == expected

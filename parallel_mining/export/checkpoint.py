@@ -89,6 +89,8 @@ def _shown(value: Any) -> str:
 class Saver(Checkpoint):
     """The root's clock makes every decision."""
 
+    saves = True
+
     def __init__(self, job: Job, folder: Folder, saved: Saved) -> None:
         self._job, self._team, self._folder, self._saved = job, job.team, folder, saved
         self.stage, self.facts = Stage(saved.stage), saved.facts

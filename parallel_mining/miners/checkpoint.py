@@ -28,6 +28,8 @@ class Stage(StrEnum):
 class Checkpoint:
     """Unless a method says otherwise it is collective. `stage` and `facts` are what this run resumes from."""
 
+    saves = False
+
     def __init__(self) -> None:
         self.stage = Stage.START
         self.facts: dict[str, Any] = {}

@@ -1,5 +1,7 @@
 """Closed, maximal and generator itemsets: from the search, or sifted out of any miner's full result."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,7 +17,8 @@ from parallel_mining.kernels.search_closed import search_closed
 from parallel_mining.kernels.search_maximal import search_maximal
 from parallel_mining.kernels.segments import ANY_LENGTH
 from parallel_mining.miners.algorithms import solve
-from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS
+from parallel_mining.miners.dci_plan import CACHED_CELLS, itemsets_if_independent
+from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS, LevelTooLargeError
 from parallel_mining.miners.problem import LevelNote, Problem, Question
 from parallel_mining.miners.search import Bulk, fits_search, search_classes
 from parallel_mining.miners.searcher import Aim
@@ -23,6 +26,8 @@ from parallel_mining.miners.sieve import Sieve
 from parallel_mining.miners.witnesses import Witnesses
 from parallel_mining.patterns.result import Collector
 
+# Finding and sifting an itemset takes about as long as the search spends on a few entries.
+ENTRIES_PER_SIFTED_ITEMSET = 8
 AIMS = {
     "closed": Aim(search_closed, CLOSED),
     "maximal": Aim(search_maximal, MAXIMAL),
@@ -59,21 +64,46 @@ class Condenser:
 
     def mine(self, algorithm: str) -> str:
         """Returns the algorithm that ran. Collective."""
-        problem, (min_count, shortest, longest) = self.problem, self.problem.question
+        problem = self.problem
         is_searched = problem.checkpoint.pinned("is_searched", lambda: self._can_search(algorithm))
-        if is_searched and algorithm == "auto":
+        if is_searched and (most_itemsets := self._most_worth_sifting()):
+            with suppress(TooManyToSiftError, LevelTooLargeError), problem.job.team.together():
+                return self._sifted(lambda wider: solve(wider, algorithm), most_itemsets)
+            problem.notes.clear()
+        if not is_searched:
+            return self._sifted(lambda wider: solve(wider, algorithm), self.most_to_sift)
+        if algorithm == "auto":
             problem.details["choice"] = (
                 "Chose dci: the baskets fit in memory, and its search finds this target"
             )
-        if is_searched and self.target != "generators":
-            return self._search(problem)
+        return (
+            self._sifted(self._search, self.most_to_sift)
+            if self.target == "generators"
+            else self._search(problem)
+        )
+
+    def _most_worth_sifting(self) -> int:
+        """Large, sparse data often has so few itemsets that sifting them all beats starting the search."""
+        problem, n_entries = self.problem, int(self.problem.counts.sum())
+        # A trial that is given up must leave nothing in a checkpoint.
+        if n_entries <= CACHED_CELLS or problem.settings.plan or problem.checkpoint.saves:
+            return 0
+        most = min(n_entries // ENTRIES_PER_SIFTED_ITEMSET, self.most_to_sift)
+        n_expected = itemsets_if_independent(
+            problem.counts, len(problem.transactions), problem.question.min_count
+        )
+        return most if n_expected < most else 0
+
+    def _sifted(self, mine: Callable[[Problem], str], most_itemsets: int) -> str:
+        problem, (min_count, shortest, longest) = self.problem, self.problem.question
         if self.target == "generators":
             shortest = max(shortest - 1, 1)
         else:
             longest = min(longest + 1, ANY_LENGTH)
-        unsifted = _Unsifted(problem.job, problem.collector.labels, self.most_to_sift)
-        wider = replace(problem, question=Question(min_count, shortest, longest), collector=unsifted)
-        algorithm = self._search(wider) if is_searched else solve(wider, algorithm)
+        unsifted = _Unsifted(problem.job, problem.collector.labels, most_itemsets)
+        algorithm = mine(
+            replace(problem, question=Question(min_count, shortest, longest), collector=unsifted)
+        )
         self._sift(Sieve(unsifted.finish(len(problem.transactions), {}), self.new_ids))
         return algorithm
 
