@@ -80,3 +80,12 @@ def test_plain_rules_of_many_included_items_need_only_the_nearest_subsets():
 def test_stats_name_an_algorithm_when_the_included_items_fill_the_length():
     itemsets = pm.mine([["a", "b"], ["a"]], min_count=1, include="a", max_length=1)
     assert (itemsets["a"], len(itemsets), itemsets.stats["algorithm"]) == (2, 1, "dci")
+
+
+def test_longer_consequents_among_many_included_items():
+    baskets = [range(16), range(16), range(1, 16), range(2, 16)]
+    rules = pm.mine(baskets, min_count=2, include=range(16)).rules(0, max_consequent=2)
+    assert len(rules) == 16 + 16 * 15 // 2
+    assert rules[range(2, 16), [0, 1]].confidence == 2 / 4
+    assert rules[range(1, 15), [0, 15]].confidence == 2 / 3
+    assert not pm.mine(baskets, min_count=3, include=range(16)).rules(0)

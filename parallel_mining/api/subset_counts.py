@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, combinations
+from itertools import chain
 
 import numpy as np
 
@@ -105,13 +105,16 @@ def _uncondensed(result: Result, limit: int) -> Result | None:
 
 def _without_some(result: Result, naming: Naming, included: list[str]) -> Iterator[Rows]:
     """The subsets that a search for the `included` items has passed by."""
-    for batch in listed(result, naming.new_ids):
-        items, every_row = (
-            [naming.labels.ids[label] for label in included],
-            np.ones(len(batch.counts), np.bool_),
-        )
-        for dropped in chain.from_iterable(combinations(items, size + 1) for size in range(len(items))):
-            yield batch.rows.where(every_row, ~np.isin(batch.rows.items, dropped))
+    places = np.flatnonzero(naming.labels.marks(included))
+    bits, n_choices = np.zeros(len(naming.labels), np.int64), 1 << len(places)
+    bits[places] = 1 << np.arange(len(places))
+    for (offsets, items), _ in listed(result, naming.new_ids):
+        step = ENTRIES_AT_ONCE // len(items) + 1
+        for start in range(1, n_choices, step):
+            dropped = np.arange(start, min(start + step, n_choices))
+            is_kept = dropped[:, np.newaxis] & bits[items] == 0
+            lengths = np.add.reduceat(is_kept, offsets[:-1], axis=1, dtype=np.int64)
+            yield Rows.from_lengths(lengths.ravel(), np.broadcast_to(items, is_kept.shape)[is_kept])
 
 
 def _nearest(result: Result, naming: Naming) -> Iterator[Rows]:
