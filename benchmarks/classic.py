@@ -2,8 +2,6 @@
 
 from statistics import geometric_mean
 
-import fim
-
 import parallel_mining as pm
 from benchmarks.cells import CLASSIC
 from benchmarks.measure import (
@@ -20,10 +18,9 @@ from benchmarks.measure import (
 
 def main():
     folder = public_data()
-    table("Data", "Min count", "Itemsets", "PyFIM s", "pmine s", "Ratio", "To list s", "To Arrow s", "Ratio")
+    table("Data", "Min count", "Itemsets", "PyFIM s", "pmine s", "Ratio")
     ratios = [measure(cell, cell.text_in(folder)) for cell in CLASSIC]
-    counting, listing = map(geometric_mean, zip(*ratios, strict=True))
-    row("Geometric mean", "", "", "", "", counting, "", "", listing)
+    row("Geometric mean", "", "", "", "", geometric_mean(ratios))
 
 
 def measure(cell, path):
@@ -36,22 +33,5 @@ def measure(cell, path):
     ours, our_total = fastest(lambda: len(mine()), repeats=5)
     require_equal(our_total, their_total + omitted_by_pyfim(baskets))
     require_equal(our_total, cell.n_itemsets)
-
-    to_list = min(
-        fastest(lambda miner=miner: miner(rows, supp=-cell.min_count), repeats=1)[0]
-        for miner in (fim.eclat, fim.fpgrowth)
-    )
-    to_arrow, arrow_table = fastest(lambda: mine().to_arrow(), repeats=2)
-    require_equal(arrow_table.num_rows, our_total)
-    row(
-        cell.name,
-        cell.min_count,
-        our_total,
-        theirs,
-        ours,
-        theirs / ours,
-        to_list,
-        to_arrow,
-        to_list / to_arrow,
-    )
-    return theirs / ours, to_list / to_arrow
+    row(cell.name, cell.min_count, our_total, theirs, ours, theirs / ours)
+    return theirs / ours

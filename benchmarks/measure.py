@@ -13,6 +13,14 @@ from typing import NamedTuple
 
 BIN = Path(sys.executable).parent
 WORK = Path(os.environ.get("PMINE_BENCH_DIR", "build/bench")).resolve()
+# The exit status of coreutils' timeout.
+TIMED_OUT = 124
+
+
+class ProcessError(RuntimeError):
+    def __init__(self, command, done):
+        super().__init__(f"{command} failed:\n{done.stderr}")
+        self.status = done.returncode
 
 
 class Process(NamedTuple):
@@ -54,10 +62,20 @@ def run(command, repeats=1, **options):
             **options,
         )
         if done.returncode:
-            raise RuntimeError(f"{command} failed:\n{done.stderr}")
+            raise ProcessError(command, done)
         seconds, peak_bytes = done.stderr.split()[-2:]
         runs.append(Process(float(seconds), int(peak_bytes), done.stdout))
     return min(runs)
+
+
+def run_within(seconds, command, **options):
+    """As `run`, or None if the command and its children had to be stopped."""
+    try:
+        return run(["timeout", seconds, *command], **options)
+    except ProcessError as error:
+        if error.status != TIMED_OUT:
+            raise
+        return None
 
 
 def pmine(*words, ranks=1, repeats=1, **options):

@@ -38,6 +38,7 @@ from tests.results import (
 )
 
 SCHEMA = pa.schema({"items": pa.list_(pa.string()), "count": pa.int64(), "support": pa.float64()})
+CODED_SCHEMA = SCHEMA.set(0, pa.field("items", pa.list_(pa.dictionary(pa.int8(), pa.string()))))
 FIXTURE = Path(__file__).parent / "fixtures" / "result-v1.h5"
 
 
@@ -102,16 +103,17 @@ def test_no_cell_is_a_formula(tmp_path, delimiter):
         assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
 
 
-@pytest.mark.parametrize("n_labels", [3, 300, 70_000])
+@pytest.mark.parametrize("n_labels", [3, 128, 129, 300, 70_000])
 def test_other_readers_agree_on_parquet(tmp_path, n_labels):
     duckdb = pytest.importorskip("duckdb")
     nodes = [(min(item, 1), item, 1 + item % 999) for item in range(n_labels)]
     itemsets = itemsets_of([segment_of(nodes)], map(str, range(n_labels)))
     itemsets.save(path := tmp_path / "out.parquet")
     table = itemsets.to_arrow()
-    assert pq.read_table(path).equals(table)
+    assert pq.read_table(path).equals(table.cast(SCHEMA))
     assert pl.read_parquet(path).equals(itemsets.to_polars())
     found = duckdb.execute("select * from read_parquet(?) where count >= 3", [str(path)]).fetchall()
+    assert found == duckdb.from_arrow(table).filter("count >= 3").fetchall()
     assert found == [tuple(row.values()) for row in table.to_pylist() if row["count"] >= 3]
 
 
@@ -120,10 +122,18 @@ def test_tables(small_batches):
     table = itemsets.to_arrow(sort="count")
     table.validate(full=True)
     rows = [(list(items), count, count / N_ROWS) for items, count in expected]
-    assert table.schema == SCHEMA
+    assert table.schema == CODED_SCHEMA
     assert [tuple(row.values()) for row in table.to_pylist()] == rows
     assert list(itemsets.to_pandas("count").itertuples(index=False, name=None)) == rows
     assert itemsets.to_polars("count").rows() == rows
+
+
+def test_frames_hold_plain_lists_of_strings():
+    itemsets = pm.mine([["b", "a"], ["a"]], min_count=1)
+    frame = itemsets.to_pandas("count")
+    assert frame["items"].dtype.pyarrow_dtype == SCHEMA.field("items").type
+    assert (frame.explode("items")["items"] < "b").tolist() == [True, False, True, False]
+    assert itemsets.to_polars().schema["items"] == pl.List(pl.String)
 
 
 def test_an_empty_result_has_its_columns(tmp_path):
@@ -133,7 +143,7 @@ def test_an_empty_result_has_its_columns(tmp_path):
             itemsets.save(tmp_path / f"out{suffix}", sort)
             assert read_rows(tmp_path / f"out{suffix}") == []
     itemsets.save(tmp_path / "out.h5")
-    assert pm.open_result(tmp_path / "out.h5").to_arrow().schema == SCHEMA
+    assert pm.open_result(tmp_path / "out.h5").to_arrow().schema == CODED_SCHEMA
     assert pq.read_schema(tmp_path / "out.parquet") == SCHEMA
     assert (tmp_path / "out.csv").read_text() == "items,count,support\n"
     for frame in (itemsets.to_pandas(), itemsets.to_polars(), pl.read_parquet(tmp_path / "out.parquet")):

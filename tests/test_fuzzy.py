@@ -112,7 +112,8 @@ def test_saved_results_keep_their_counts_and_sets(tmp_path):
         result.save(tmp_path / "result.parquet")
         opened = pm.open_result(tmp_path / "result.h5")
         assert (list(opened), opened.parameters) == (list(result), result.parameters)
-        assert pyarrow.parquet.read_table(tmp_path / "result.parquet").equals(result.to_arrow())
+        saved = pyarrow.parquet.read_table(tmp_path / "result.parquet")
+        assert saved.equals(result.to_arrow().cast(saved.schema))
     other = pm.fuzzy(TABLE.slice(0, 99), 0.1, fuzzy_sets=tmp_path / "result.h5").parameters
     assert (other["fuzzy_sets"], other["fuzziness"]) == (itemsets.parameters["fuzzy_sets"], 1.5)
 

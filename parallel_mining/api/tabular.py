@@ -32,9 +32,11 @@ class Tabular(ABC):
     def to_polars(self, *arguments: Any, **keywords: Any) -> Any:
         import polars
 
+        from parallel_mining.export.arrow import with_strings
+
         table = self.to_arrow(*arguments, **keywords)
         with self._team.together():
-            return None if table is None else polars.from_arrow(table, rechunk=False)
+            return None if table is None else polars.from_arrow(with_strings(table), rechunk=False)
 
 
 def label_tuples(rows: Rows, labels: Labels) -> list[tuple[str, ...]]:
