@@ -110,6 +110,11 @@ class Labels:
         return {label: item for item, label in enumerate(self)}
 
     @cached_property
+    def widest(self) -> int:
+        """The most bytes in a label."""
+        return int(np.diff(self.texts.offsets).max(initial=0))
+
+    @cached_property
     def hashes(self) -> Array:
         hashes = np.empty(len(self), np.int64)
         hash_texts(self.texts, hashes)

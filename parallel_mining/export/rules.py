@@ -66,8 +66,9 @@ def small_stretches(rules: RuleSet, batch: RuleBatch) -> Iterator[tuple[int, int
     waiting = [(0, len(batch.counts))]
     while waiting:
         start, stop = waiting.pop()
-        sides = (items[offsets[start] : offsets[stop]] for offsets, items in batch[:2])
-        n_label_bytes = sum(spelled_length(rules.labels.texts, items) for items in sides)
+        sides = [items[offsets[start] : offsets[stop]] for offsets, items in batch[:2]]
+        if (n_label_bytes := sum(map(len, sides)) * rules.labels.widest) > room:
+            n_label_bytes = sum(spelled_length(rules.labels.texts, items) for items in sides)
         n_number_bytes = (stop - start) * BYTES_PER_NUMBER * len(rules.parameters["measures"])
         if stop - start == 1 or max(n_label_bytes, n_number_bytes) <= room:
             yield start, stop

@@ -1,13 +1,26 @@
 """The natural order of labels, and the fixed order of itemsets."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from parallel_mining.kernels.arrays import Bytes, Int64s, Texts
+from parallel_mining.kernels.intrinsics import WORD_BITS, prefetch, shift_right
 from parallel_mining.kernels.listing import Batch
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 ZERO, NINE = b"09"
+KEY_BITS = WORD_BITS - 1
+ROWS_AHEAD = 16
+
+
+class KeyLayout(NamedTuple):
+    """The highest count and id in a batch, and the bits that each part of a key takes."""
+
+    top_count: int
+    top_item: int
+    count_bits: int
+    length_bits: int
+    row_bits: int
 
 
 @inline
@@ -110,9 +123,56 @@ def sort_labels(labels: Texts, order: Int64s, spare: Int64s) -> None:
     merge_sort(labels, label_precedes, order, spare)
 
 
+@inline
+def appended(key: int, n_free: int, value: int, n_bits: int) -> tuple[int, int]:
+    """The key with as many of a value's leading bits as it has room for, and the room that is left."""
+    n_free -= n_bits
+    return key | (value << n_free if n_free >= 0 else shift_right(value, min(-n_free, KEY_BITS))), n_free
+
+
 @kernel
-def sort_itemsets(batch: Batch, order: Int64s, spare: Int64s, first_ones: Batch) -> None:
-    """Fill `first_ones` with the batch's first itemsets in the fixed order."""
-    merge_sort(batch, itemset_precedes, order, spare)
-    for row in range(len(first_ones.counts)):
-        copy_itemset(batch, order[row], first_ones, row)
+def key_by_rank(batch: Batch, layout: KeyLayout, keys: Int64s) -> None:
+    """Keys that rise with the fixed order, as far as their bits reach, and end in the row's number.
+
+    The gaps between ids are in Rice's code, which keeps their order and is short for dense and sparse sets.
+    """
+    offsets, items = batch.rows
+    for row in range(len(keys)):
+        position, stop = offsets[row], offsets[row + 1]
+        key, n_free = appended(0, KEY_BITS, layout.top_count - batch.counts[row], layout.count_bits)
+        if position < stop and items[position] >= 0:
+            key, n_free = appended(key, n_free, stop - position, layout.length_bits)
+            n_low_bits, previous = 0, -1
+            while (stop - position) << (n_low_bits + 2) <= layout.top_item:
+                n_low_bits += 1
+            while position < stop and n_free > layout.row_bits:
+                gap, previous = items[position] - previous - 1, items[position]
+                n_ones = min(gap >> n_low_bits, n_free)
+                key, n_free = appended(key, n_free, (1 << n_ones) - 1, n_ones)
+                key, n_free = appended(key, n_free, gap & ((1 << n_low_bits) - 1), n_low_bits + 1)
+                position += 1
+        keys[row] = key >> layout.row_bits << layout.row_bits | row
+
+
+@kernel
+def settle_ties(batch: Batch, keys: Int64s, row_bits: int, spare: Int64s) -> None:
+    """Turn sorted keys into the rows' numbers in the fixed order."""
+    start = 0
+    while start < len(keys):
+        stop, rank = start, keys[start] >> row_bits
+        while stop < len(keys) and keys[stop] >> row_bits == rank:
+            keys[stop] -= rank << row_bits
+            stop += 1
+        if stop - start > 1:
+            merge_sort(batch, itemset_precedes, keys[start:stop], spare)
+        start = stop
+
+
+@kernel
+def take_itemsets(batch: Batch, rows: Int64s, taken: Batch) -> None:
+    for place in range(len(rows)):
+        far, near = rows[min(place + 2 * ROWS_AHEAD, len(rows) - 1)], rows[min(place + ROWS_AHEAD, len(rows) - 1)]
+        prefetch(batch.rows.offsets, far)
+        prefetch(batch.counts, far)
+        prefetch(batch.rows.items, batch.rows.offsets[near])
+        copy_itemset(batch, rows[place], taken, place)

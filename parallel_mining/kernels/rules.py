@@ -12,6 +12,8 @@ EITHER_SIDE, ANTECEDENT, CONSEQUENT = range(3)
 ITEMSET, N_CHOSEN = range(2)
 MISSING_COUNT = -1
 FITS_A_WORD = 2.0**62
+# Enough look-ups are then under way to hide the wait for memory.
+ROWS_AHEAD = 4
 # Items are copied a vector at a time, so the itemsets and the antecedents have this many to spare at their end.
 SPARE_ITEMS = VECTOR_BITS // 32
 
@@ -102,7 +104,7 @@ def peel_rules(
     item_keys, antecedents, consequents = table.item_keys, rules.antecedents, rules.consequents
     n_rules = end = 0
     for row in range(place[ITEMSET], len(itemsets.counts)):
-        ahead = min(row + 1, len(itemsets.counts) - 1)
+        ahead = min(row + ROWS_AHEAD, len(itemsets.counts) - 1)
         key = key_of(item_keys, itemsets.rows, ahead)
         for gap in range(offsets[ahead], offsets[ahead + 1]):
             expect(table, key ^ item_keys[items[gap]])

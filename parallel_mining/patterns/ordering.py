@@ -8,7 +8,7 @@ import numpy as np
 from parallel_mining.data.labels import Labels
 from parallel_mining.kernels.arrays import Array, Tree
 from parallel_mining.kernels.listing import Batch, Style
-from parallel_mining.kernels.ordering import sort_itemsets, sort_labels
+from parallel_mining.kernels.ordering import KeyLayout, key_by_rank, settle_ties, sort_labels, take_itemsets
 from parallel_mining.kernels.segments import Segment
 from parallel_mining.patterns.listing import Expander, empty_batch, joined, part_of
 from parallel_mining.patterns.result import Result
@@ -39,11 +39,18 @@ def naming_of(labels: Labels, used: Array) -> Naming:
 
 def in_order(batch: Batch, most_itemsets: int | None = None) -> Batch:
     """The batch's itemsets in the fixed order, or the first of them."""
-    order = np.arange(len(batch.counts))
-    n_kept = len(order) if most_itemsets is None else min(most_itemsets, len(order))
-    ordered = empty_batch(n_kept, len(batch.rows.items))
-    sort_itemsets(batch, order, np.empty_like(order), ordered)
-    return part_of(ordered, 0, n_kept)
+    if not len(batch.counts):
+        return batch
+    top_count, order = int(batch.counts.max()), np.empty_like(batch.counts)
+    spans = top_count - int(batch.counts.min()), int(batch.rows.lengths.max()), len(order)
+    layout = KeyLayout(top_count, batch.rows.items.max(initial=0), *map(int.bit_length, spans))
+    key_by_rank(batch, layout, order)
+    order.sort()
+    settle_ties(batch, order, layout.row_bits, np.empty_like(order))
+    order = order[:most_itemsets]
+    ordered = empty_batch(len(order), len(batch.rows.items))
+    take_itemsets(batch, order, ordered)
+    return part_of(ordered, 0, len(order))
 
 
 def first_itemsets(result: Result, naming: Naming, n_wanted: int) -> Batch:

@@ -26,7 +26,7 @@ from parallel_mining.kernels.rules import (
     peel_rules,
 )
 from parallel_mining.patterns.count_table import for_one_thread
-from parallel_mining.patterns.listing import Expander, empty_batch
+from parallel_mining.patterns.listing import BATCH_ITEMSETS, Expander, empty_batch
 from parallel_mining.patterns.merging import merged, refitted
 from parallel_mining.patterns.ordering import in_order
 from parallel_mining.patterns.result import Result
@@ -36,9 +36,14 @@ from parallel_mining.patterns.totals import totals_by_length
 DEFAULT_MOST_RULES = 1_000_000_000
 PIECE_ITEMSETS = 1 << 14
 PIECES_SHARE = 1 / 8
+# What an itemset takes while it is sorted, and the most that are sorted at once.
+SORTING_BYTES = 128
+LONGEST_RUN = 1 << 21
 # The room on each side of a batch, in items a rule.
 USUAL_ANTECEDENT, USUAL_CONSEQUENT = 10, 6
 FULL_ENOUGH = 2 / 3
+# All batches share these improvements.
+NOT_WORKED_OUT = np.full(BATCH_RULES, np.nan)
 
 
 class Recipe(NamedTuple):
@@ -74,9 +79,9 @@ def refuse_sure_excess(result: Result, longest_consequent: int, most_rules: int)
                 raise too_many_rules(most_rules)
 
 
-def listed(result: Result, new_ids: Array) -> Iterable[Batch]:
+def listed(result: Result, new_ids: Array, most_itemsets: int = BATCH_ITEMSETS) -> Iterable[Batch]:
     """This rank's itemsets."""
-    return Expander(result.segments, Style(new_ids, np.zeros(len(new_ids), np.int64), NO_LIMIT))
+    return Expander(result.segments, Style(new_ids, np.zeros(len(new_ids), np.int64), NO_LIMIT), most_itemsets)
 
 
 def make_rules(
@@ -129,7 +134,10 @@ def _own_pieces(result: Result, new_ids: Array) -> Spool[Batch]:
     """Of the itemsets in order, piece n goes to rank n modulo the number of ranks."""
     job = result.job
     job.journal.show("sorting itemsets")
-    runs = job.team.funnel(job.map(in_order, listed(result, new_ids)))
+    # Merging costs more than sorting, so the runs are as long as the budget allows.
+    affordable = int(job.memory * PIECES_SHARE) // (SORTING_BYTES * (job.threads + 1))
+    run_length = max(min(affordable, result.n_itemsets, LONGEST_RUN), BATCH_ITEMSETS)
+    runs = job.team.funnel(job.map(in_order, listed(result, new_ids, run_length)))
     most_itemsets = min(PIECE_ITEMSETS, result.n_itemsets // (4 * job.team.size) + 1)
     pieces = refitted(merged(runs, job), None, most_itemsets, PIECE_ITEMSETS * USUAL_ANTECEDENT)
     # The first piece takes in all runs, which has to end before the dealing starts.
@@ -171,8 +179,7 @@ def _empty_rules(longest: int, longest_consequent: int) -> RuleBatch:
         empty_batch(BATCH_RULES, BATCH_RULES * length + longest + SPARE_ITEMS)
         for length in (USUAL_ANTECEDENT, min(USUAL_CONSEQUENT, longest_consequent))
     )
-    both, improvements = np.empty_like(left.counts), np.full(BATCH_RULES, np.nan)
-    return RuleBatch(left.rows, right.rows, both, left.counts, right.counts, improvements)
+    return RuleBatch(left.rows, right.rows, np.empty_like(left.counts), left.counts, right.counts, NOT_WORKED_OUT)
 
 
 def _n_splits(result: Result, longest_consequent: int) -> int:
