@@ -44,6 +44,14 @@ def test_hosts_that_see_only_their_shards_give_the_serial_result(hosts, tmp_path
     ]
 
 
+def test_recommending_for_shards_on_several_hosts(hosts, tmp_path):
+    shards, rules = deal_shards(hosts, tmp_path, [[2], [0, 1], [], [1, 3]]), pm.mine(SAMPLE, "1%").rules(0.5)
+    rules.save(tmp_path / "rules.h5")
+    rules.recommend(SAMPLE).save(tmp_path / "serial.csv")
+    hosts.pmine("recommend", tmp_path / "rules.h5", shards, "-o", tmp_path / "shared.csv")
+    assert len(rules) and (tmp_path / "shared.csv").read_text() == (tmp_path / "serial.csv").read_text()
+
+
 def test_a_shard_repeated_in_place_of_another(hosts, tmp_path):
     done = hosts.pmine(deal_shards(hosts, tmp_path, [[0], [1], [1], [3]]), "--min-count", 15, status=2)
     (line,) = done.stderr.splitlines()

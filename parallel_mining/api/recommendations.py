@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from parallel_mining.api.display import ROWS_SHOWN, View, counted, number_text, rule_text
 from parallel_mining.api.tabular import Tabular, broadcasts, label_tuples
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import ABSENT, Labels
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.errors import InputError
@@ -140,13 +138,17 @@ def for_one_basket(
 
 
 def numbered_blocks(baskets: Transactions, rules: RuleSet, most_rows: int) -> Iterator[tuple[int, Rows]]:
-    """On the root, the baskets in order with the items that the rules know, each block with its first row."""
+    """On the root, the baskets in order with the items that the rules know, each block with its first row.
+
+    The first step is collective.
+    """
+    blocks = baskets.read_on_root(rules.job)
     if not rules.job.team.is_root:
         return
     new_ids, first_row = baskets.catalogue.labels.ids_among(rules.labels), 0
     if len(new_ids) and len(rules.labels) and (new_ids == ABSENT).all():
         log.warning("No item of %s is among those of the rules, such as %r", baskets.name, rules.labels[0])
-    for offsets, items in baskets.read(replace(rules.job, team=Team())):
+    for offsets, items in blocks:
         renamed = Rows(offsets, new_ids[items])
         known = renamed.where(np.ones(renamed.n_rows, np.bool_), renamed.items != ABSENT)
         for start in range(0, known.n_rows, most_rows):

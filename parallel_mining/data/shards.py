@@ -4,7 +4,7 @@ import os
 import socket
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, NoReturn
@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 
 from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.spool import Spool
 from parallel_mining.cluster.team import Team
 from parallel_mining.data import hdf5
 from parallel_mining.data.basket_ids import BasketIds
@@ -26,6 +27,7 @@ from parallel_mining.kernels.arrays import Rows
 
 # All are open at once while they are written, and a process may usually open 1,024 files.
 MOST_SHARDS = 512
+SENT_SHARE = 1 / 8
 NAMES = "shard-*-of-*.h5"
 # What a store holds one of for each basket or entry. Everything else goes whole into every shard.
 BY_BASKET = ("items", "row_lengths", "row_marks", IDS)
@@ -83,6 +85,20 @@ class Shards(Transactions):
         for span in self.spans(job):
             yield from span.blocks(job)
 
+    def read_on_root(self, job: Job) -> Iterable[Rows]:
+        """If the root lacks some shards, all are first sent to it, each by the first rank that sees it."""
+        team, views = job.team, self._survey(job.team)
+        if len(views[0]) == self.n_shards:
+            return super().read_on_root(job)
+        job.journal.passes += 1
+        senders = {seen.number: (rank, seen) for rank in reversed(range(team.size)) for seen in views[rank]}
+        blocks = Spool[Rows](int(job.memory * SENT_SHARE))
+        for _, (sender, seen) in sorted(senders.items()):
+            own = self._span(seen, range(seen.n_entries + 1)).blocks(job) if sender == team.rank else ()
+            for block in team.funnel(own):
+                blocks.append(block)
+        return blocks
+
     def spans(self, job: Job) -> list[Span]:
         """Collective."""
         views, speeds = self._survey(job.team), job.speeds(self.catalogue.n_entries)
@@ -104,12 +120,15 @@ class Shards(Transactions):
                 start, stop = max(share.start - first, 0), min(share.stop - first, seen.n_entries + 1)
                 if start < stop:
                     origin = sum(size for number, size in sizes.items() if number < seen.number)
-                    shard = Shard(seen.path)
-                    # The shards' catalogues are alike, so one copy serves.
-                    shard.catalogue = self.catalogue
-                    spans.append(Span(shard, range(start, stop), origin))
+                    spans.append(self._span(seen, range(start, stop), origin))
                 first += seen.n_entries + 1
         return spans
+
+    def _span(self, seen: _Sighting, places: range, origin: int = 0) -> Span:
+        shard = Shard(seen.path)
+        # The shards' catalogues are alike, so one copy serves.
+        shard.catalogue = self.catalogue
+        return Span(shard, places, origin)
 
     def _survey(self, team: Team) -> list[list[_Sighting]]:
         """What each rank sees, in order. Together that is every shard of one set. Collective."""

@@ -1,13 +1,14 @@
 """Baskets as the miners see them, wherever they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.team import Team
 from parallel_mining.data.basket_ids import BasketIds
 from parallel_mining.data.labels import Labels
 from parallel_mining.errors import InputError
@@ -82,6 +83,10 @@ class Transactions(ABC):
             n_read += len(block.items)
             job.journal.show(activity, min(n_read / n_expected, 1))
             yield block
+
+    def read_on_root(self, job: Job) -> Iterable[Rows]:
+        """All rows in order on the root, and none elsewhere. The call is collective, and the reading is not."""
+        return self.read(replace(job, team=Team())) if job.team.is_root else ()
 
     @abstractmethod
     def partition(self, job: Job) -> Iterator[Rows]:

@@ -25,6 +25,21 @@ def test_every_basket_is_read_once(comm, shared_path, monkeypatch, shards, uneve
     assert first / second == pytest.approx(4 if uneven else 1, rel=0.05)
 
 
+@pytest.mark.parametrize("is_dealt", [False, True])
+def test_rules_recommend_for_shards_and_find_their_baskets(comm, shared_path, monkeypatch, is_dealt):
+    shards = pm.convert(BASKETS, shared_path / "baskets.h5", shards=4, comm=comm)
+    if is_dealt:
+        survey = type(shards)._survey
+
+        def dealt(self, team):
+            return [view[team.size - 1 - rank :: team.size] for rank, view in enumerate(survey(self, team))]
+
+        monkeypatch.setattr(type(shards), "_survey", dealt)
+    rules = pm.mine(BASKETS, top_k=60, comm=comm).rules(0.1)
+    assert list(rules.recommend(shards)) == list(rules.recommend(BASKETS)) != []
+    assert rules.baskets(rules[0], shards) == rules.baskets(rules[0], BASKETS) != []
+
+
 @pytest.mark.parametrize("dtype", [np.int32, np.int64, np.float64])
 @pytest.mark.parametrize(("value", "step"), [(0, 1), (1, 1), (200, 97), (40_000, 97), (-3, 97), (2**28, 3)])
 def test_sums_are_exact_however_they_travel(comm, dtype, value, step):
