@@ -24,6 +24,8 @@ GZIP_SIGNATURE = b"\x1f\x8b"
 STRAY_ZERO = re.compile(rb"^\0(?!\0)", re.MULTILINE)
 # Excel's way of naming the separator, on a line of its own.
 SEPARATOR_LINE = re.compile(rb"sep=([,;|\t])\n")
+# UTF-8 has no byte this high before U+0300, where the characters begin that composing may change.
+FIRST_ACCENT_BYTE = 0xCC
 SAMPLE_BYTES = 1 << 17
 STANDARD_INPUT = "-"
 
@@ -76,7 +78,7 @@ class Text:
 
 def _composed(lines: Lines) -> Lines:
     """An accent may be a character of its own, as macOS writes it; the text is the same."""
-    if lines.utf8.isascii():
+    if np.frombuffer(lines.utf8, np.uint8).max(initial=0) < FIRST_ACCENT_BYTE:
         return lines
     return lines._replace(utf8=unicodedata.normalize("NFC", lines.utf8.decode()).encode())
 
