@@ -188,6 +188,15 @@ def test_order_is_the_same_in_small_batches_and_scratch_space(seed, monkeypatch)
     ]
 
 
+@pytest.mark.parametrize("memo_bytes", [0, 320, 1 << 20])
+def test_improvements_do_not_depend_on_what_is_remembered(memo_bytes, monkeypatch):
+    monkeypatch.setattr(making, "LARGEST_MEMO_BYTES", memo_bytes)
+    baskets, *_ = rules_case(2)
+    rules = pm.mine(baskets, min_count=2, threads=3).rules(0.5, measures="improvement")
+    expected = all_rules(baskets, 2, 0.5)
+    assert [rule.improvement for rule in rules] == pytest.approx([expected[s][3] for s in sides_of(rules)])
+
+
 def test_keys_that_collide_are_drawn_again(monkeypatch):
     random_keys = count_table.random_keys
     monkeypatch.setattr(

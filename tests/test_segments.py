@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 
 from parallel_mining import InputError, LimitError
+from parallel_mining.kernels.arrays import Rows
+from parallel_mining.kernels.listing import Batch
 from parallel_mining.kernels.segments import DIGEST_PRIME
 from parallel_mining.patterns import listing
+from parallel_mining.patterns.ordering import in_order
 from tests.results import (
     AWKWARD_LABELS,
     itemsets_of,
@@ -115,3 +118,19 @@ def test_a_count_holds_no_itemsets(tmp_path):
     ):
         with pytest.raises(InputError, match="only counted"):
             asked(itemsets)
+
+
+@pytest.mark.parametrize("n_items", [5, 70, 3000, 2**31 - 1])
+@pytest.mark.parametrize("counts", [[7], [1, 2, 900], [1, 2**40], [-(2**63) + 1, 0, 1, 2**63 - 1]])
+def test_the_fixed_order_holds_however_little_of_it_fits_a_key(n_items, counts):
+    draw = random.Random(0)
+    items = draw.sample(range(n_items), min(n_items, 40))
+    itemsets = [
+        (draw.choice(counts), sorted(set(draw.choices(items, k=draw.randint(1, 60))))) for _ in range(500)
+    ]
+    rows = Rows.from_lengths(
+        np.array([len(ids) for _, ids in itemsets]), np.concatenate([ids for _, ids in itemsets])
+    )
+    (offsets, ids), ordered = in_order(Batch(rows, np.array([count for count, _ in itemsets])))
+    found = list(zip(ordered.tolist(), (part.tolist() for part in np.split(ids, offsets[1:-1])), strict=True))
+    assert found == sorted(itemsets, key=lambda itemset: (-itemset[0], len(itemset[1]), itemset[1]))

@@ -24,6 +24,7 @@ from parallel_mining.patterns.rules import (
     DEFAULT_MOST_RULES,
     Recipe,
     demands_of,
+    empty_memo,
     make_rules,
     refuse_sure_excess,
     too_many_rules,
@@ -48,7 +49,8 @@ def rules_of(result: Result, options: RuleOptions) -> RuleSet:
     with subset_counts(result, only_nearest) as (naming, table), job.journal.phase("rules"):
         sides, n_placed = _sides(options, naming.labels, result.known_labels)
         demands = demands_of(confidence, result.n_rows, longest_consequent, sides, n_placed)
-        sift = partial(_sifted, options, bounds, result.n_rows)
+        memo = empty_memo(result, _sign_suffices(options)) if options.needs_improvements else None
+        sift = partial(_sifted, options, bounds, result.n_rows, memo)
         batches, n_rules = make_rules(result, naming.new_ids, table, Recipe(demands, sift, most_rules))
     parameters = options.parameters_after(result.parameters) | {
         "has_improvements": options.needs_improvements
@@ -112,15 +114,25 @@ def _sides(options: RuleOptions, labels: Labels, known: Labels) -> tuple[Array, 
 
 
 def _sifted(
-    options: RuleOptions, bounds: list[Bound], n_rows: int, batch: RuleBatch, table: CountTable
+    options: RuleOptions,
+    bounds: list[Bound],
+    n_rows: int,
+    memo: Array | None,
+    batch: RuleBatch,
+    table: CountTable,
 ) -> RuleBatch:
     """Redundant rules stay for now if there is a test of significance, since they count among its tests."""
     last = [bound for bound in bounds if bound.measure == "improvement"]
     batch = kept(batch, _meets([bound for bound in bounds if bound not in last], batch, n_rows))
-    if options.needs_improvements:
-        batch = with_improvements(batch, table, sign_suffices=options.non_redundant and not last)
+    if memo is not None:
+        batch = with_improvements(batch, table, memo, _sign_suffices(options))
         batch = kept(batch, _meets(last, batch, n_rows))
     return kept(batch, _improves(batch)) if options.non_redundant and not options.significance else batch
+
+
+def _sign_suffices(options: RuleOptions) -> bool:
+    """Whether it only matters that an improvement is not positive, and not by how much."""
+    return options.non_redundant and all(bound.measure != "improvement" for bound in options.bounds)
 
 
 def _finished(rules: RuleSet, options: RuleOptions) -> RuleSet:

@@ -171,7 +171,10 @@ def settle_ties(batch: Batch, keys: Int64s, row_bits: int, spare: Int64s) -> Non
 @kernel
 def take_itemsets(batch: Batch, rows: Int64s, taken: Batch) -> None:
     for place in range(len(rows)):
-        far, near = rows[min(place + 2 * ROWS_AHEAD, len(rows) - 1)], rows[min(place + ROWS_AHEAD, len(rows) - 1)]
+        far, near = (
+            rows[min(place + 2 * ROWS_AHEAD, len(rows) - 1)],
+            rows[min(place + ROWS_AHEAD, len(rows) - 1)],
+        )
         prefetch(batch.rows.offsets, far)
         prefetch(batch.counts, far)
         prefetch(batch.rows.items, batch.rows.offsets[near])

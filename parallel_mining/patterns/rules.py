@@ -13,7 +13,7 @@ from parallel_mining.cluster.spool import Spool
 from parallel_mining.errors import InputError, LimitError
 from parallel_mining.kernels.arrays import Array, Rows, nbytes
 from parallel_mining.kernels.count_table import CountTable
-from parallel_mining.kernels.improvement import find_improvements
+from parallel_mining.kernels.improvement import MEMO_WORDS, find_improvements
 from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
 from parallel_mining.kernels.rules import (
     ITEMSET,
@@ -35,7 +35,8 @@ from parallel_mining.patterns.totals import totals_by_length
 
 DEFAULT_MOST_RULES = 1_000_000_000
 PIECE_ITEMSETS = 1 << 14
-PIECES_SHARE = 1 / 8
+PIECES_SHARE = MEMO_SHARE = 1 / 8
+LARGEST_MEMO_BYTES = 1 << 30
 # What an itemset takes while it is sorted, and the most that are sorted at once.
 SORTING_BYTES = 128
 LONGEST_RUN = 1 << 21
@@ -81,7 +82,9 @@ def refuse_sure_excess(result: Result, longest_consequent: int, most_rules: int)
 
 def listed(result: Result, new_ids: Array, most_itemsets: int = BATCH_ITEMSETS) -> Iterable[Batch]:
     """This rank's itemsets."""
-    return Expander(result.segments, Style(new_ids, np.zeros(len(new_ids), np.int64), NO_LIMIT), most_itemsets)
+    return Expander(
+        result.segments, Style(new_ids, np.zeros(len(new_ids), np.int64), NO_LIMIT), most_itemsets
+    )
 
 
 def make_rules(
@@ -124,9 +127,19 @@ def make_rules(
     return rules, n_rules
 
 
-def with_improvements(rules: RuleBatch, table: CountTable, sign_suffices: bool) -> RuleBatch:
-    rules = rules._replace(improvements=np.empty(len(rules.counts)))
-    find_improvements(rules, table, _walk(rules.antecedents), sign_suffices)
+def empty_memo(result: Result, sign_suffices: bool) -> Array:
+    """For `with_improvements`, with room to spare for as many rules as the itemsets have items."""
+    if sign_suffices:
+        # Most rules are then settled in fewer steps than a memo takes.
+        return np.zeros(MEMO_WORDS, np.int64)
+    n_entries = sum(length * total for length, total in totals_by_length(result.shapes).items())
+    affordable = min(int(result.job.memory * MEMO_SHARE), LARGEST_MEMO_BYTES) // (8 * MEMO_WORDS)
+    return np.zeros(max(min(2 * n_entries, affordable), 1) * MEMO_WORDS, np.int64)
+
+
+def with_improvements(rules: RuleBatch, table: CountTable, memo: Array, sign_suffices: bool) -> RuleBatch:
+    rules, walk = rules._replace(improvements=np.empty(len(rules.counts))), _walk(rules.antecedents)
+    find_improvements(rules, table, walk, np.empty_like(walk.keys), memo, sign_suffices)
     return rules
 
 
@@ -179,7 +192,9 @@ def _empty_rules(longest: int, longest_consequent: int) -> RuleBatch:
         empty_batch(BATCH_RULES, BATCH_RULES * length + longest + SPARE_ITEMS)
         for length in (USUAL_ANTECEDENT, min(USUAL_CONSEQUENT, longest_consequent))
     )
-    return RuleBatch(left.rows, right.rows, np.empty_like(left.counts), left.counts, right.counts, NOT_WORKED_OUT)
+    return RuleBatch(
+        left.rows, right.rows, np.empty_like(left.counts), left.counts, right.counts, NOT_WORKED_OUT
+    )
 
 
 def _n_splits(result: Result, longest_consequent: int) -> int:
