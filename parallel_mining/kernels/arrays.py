@@ -55,7 +55,7 @@ class Rows(NamedTuple):
 
     def between(self, start: int, stop: int) -> "Rows":
         offsets = self.offsets[start : stop + 1]
-        return Rows(offsets - offsets[0], self.items[offsets[0] : offsets[-1]])
+        return Rows(offsets - offsets[0] if start else offsets, self.items[offsets[0] : offsets[-1]])
 
     def where(self, is_row_kept: Array, is_entry_kept: Array | bool = True) -> "Rows":
         is_kept = np.repeat(is_row_kept, self.lengths) & is_entry_kept

@@ -13,14 +13,19 @@ from parallel_mining.kernels.toolchain.calling import inline, kernel
 IN_MEMORY = -1
 SLOT_WORDS = 2
 SLOT_BYTES = 8 * SLOT_WORDS
+# A bucket fills a cache line and is searched without a branch. Few are full.
+BUCKET_SLOTS = 4
+BUCKET_WORDS = BUCKET_SLOTS * SLOT_WORDS
+BUCKET_BYTES = BUCKET_SLOTS * SLOT_BYTES
 LOW_HALF = (1 << 32) - 1
 LOOK_AHEAD = 16
 
 
 class CountTable(NamedTuple):
-    """Equal parts end to end, each with open addressing. A slot is a key and a count, which is 0 if it is free.
+    """Equal parts end to end, each of `part_size` buckets. A slot is a key and a count, which is 0 if it is free.
 
-    If the table is in a `file`, `slots` is room for the one slot that a thread has read.
+    A full bucket overflows into the next. If the table is in a `file`, `slots` is room for the one bucket that
+    a thread has read.
     """
 
     item_keys: Int64s
@@ -55,23 +60,26 @@ def home_of_key(key: int, part_size: int) -> int:
 
 @inline
 def expect(table: CountTable, key: int) -> None:
-    slot = part_of_key(key, table.n_parts) * table.part_size + home_of_key(key, table.part_size)
-    prefetch(table.slots, slot * SLOT_WORDS)
+    bucket = part_of_key(key, table.n_parts) * table.part_size + home_of_key(key, table.part_size)
+    prefetch(table.slots, bucket * BUCKET_WORDS)
 
 
 @inline
 def count_of(table: CountTable, key: int) -> int:
     """0 if the itemset is missing."""
-    first, slot = part_of_key(key, table.n_parts) * table.part_size, home_of_key(key, table.part_size)
+    first, bucket = part_of_key(key, table.n_parts) * table.part_size, home_of_key(key, table.part_size)
     while True:
-        word = (first + slot) * SLOT_WORDS
+        start, count = (first + bucket) * BUCKET_WORDS, 0
         if table.file != IN_MEMORY:
-            if read_file(table.slots, 0, table.file, SLOT_BYTES, 8 * word) != SLOT_BYTES:
+            if read_file(table.slots, 0, table.file, BUCKET_BYTES, 8 * start) != BUCKET_BYTES:
                 return 0
-            word = 0
-        if table.slots[word] == key or table.slots[word + 1] == 0:
-            return table.slots[word + 1]
-        slot = slot + 1 if slot + 1 < table.part_size else 0
+            start = 0
+        for slot in range(BUCKET_SLOTS):
+            word = start + slot * SLOT_WORDS
+            count |= table.slots[word + 1] * (table.slots[word] == key)
+        if count or table.slots[start + BUCKET_WORDS - 1] == 0:
+            return count
+        bucket = bucket + 1 if bucket + 1 < table.part_size else 0
 
 
 @kernel
@@ -85,10 +93,10 @@ def key_itemsets(item_keys: Int64s, itemsets: Rows, n_parts: int, keys: Int64s, 
 def fill_part(entries: Entries, slots: Int64s) -> int:
     """Returns whether each key has one count. The part must have room to spare."""
     keys, counts = entries
-    part_size = len(slots) // SLOT_WORDS
+    part_size = len(slots) // BUCKET_WORDS
     for entry in range(len(keys)):
-        prefetch(slots, home_of_key(keys[min(entry + LOOK_AHEAD, len(keys) - 1)], part_size) * SLOT_WORDS)
-        word = home_of_key(keys[entry], part_size) * SLOT_WORDS
+        prefetch(slots, home_of_key(keys[min(entry + LOOK_AHEAD, len(keys) - 1)], part_size) * BUCKET_WORDS)
+        word = home_of_key(keys[entry], part_size) * BUCKET_WORDS
         while slots[word + 1] and slots[word] != keys[entry]:
             word = word + SLOT_WORDS if word + SLOT_WORDS < len(slots) else 0
         if slots[word + 1] and slots[word + 1] != counts[entry]:

@@ -12,8 +12,7 @@ EITHER_SIDE, ANTECEDENT, CONSEQUENT = range(3)
 ITEMSET, N_CHOSEN = range(2)
 MISSING_COUNT = -1
 FITS_A_WORD = 2.0**62
-# Enough look-ups are then under way to hide the wait for memory.
-ROWS_AHEAD = 4
+KEYS_AHEAD = 64
 # Items are copied a vector at a time, so the itemsets and the antecedents have this many to spare at their end.
 SPARE_ITEMS = VECTOR_BITS // 32
 
@@ -41,6 +40,13 @@ class Demands(NamedTuple):
     longest_consequent: int
     sides: Bytes
     n_placed: int
+
+
+class Peelings(NamedTuple):
+    """Counts: for each entry of some itemsets, of its itemset without it; and of single items, which start at 0."""
+
+    of_rests: Int64s
+    of_items: Int64s
 
 
 class Walk(NamedTuple):
@@ -93,31 +99,36 @@ def copy_items(source: Int32s, start: int, stop: int, target: Int32s, position: 
 
 
 @kernel
-def peel_rules(
-    itemsets: Batch, table: CountTable, demands: Demands, place: Int64s, item_counts: Int64s, rules: RuleBatch
-) -> int:
-    """As `grow_rules`, where any one item is the consequent. That needs no walk, and no branch on the confidence.
+def count_peelings(itemsets: Rows, table: CountTable, peelings: Peelings) -> None:
+    """All keys come first, and no rule is written meanwhile, so that many look-ups can be under way at once."""
+    offsets, items = itemsets
+    item_keys, (of_rests, of_items) = table.item_keys, peelings
+    for row in range(len(offsets) - 1):
+        key = key_of(item_keys, itemsets, row)
+        for gap in range(offsets[row], offsets[row + 1]):
+            item = items[gap]
+            of_rests[gap] = key ^ item_keys[item]
+            if of_items[item] == 0:
+                of_items[item] = count_of(table, item_keys[item])
+    for gap in range(len(of_rests)):
+        expect(table, of_rests[min(gap + KEYS_AHEAD, len(of_rests) - 1)])
+        of_rests[gap] = count_of(table, of_rests[gap])
 
-    `item_counts` remembers the counts of single items, and starts at 0.
-    """
+
+@kernel
+def peel_rules(itemsets: Batch, peelings: Peelings, demands: Demands, place: Int64s, rules: RuleBatch) -> int:
+    """As `grow_rules`, where any one item is the consequent. That needs no walk, and no branch on the confidence."""
     offsets, items = itemsets.rows
-    item_keys, antecedents, consequents = table.item_keys, rules.antecedents, rules.consequents
+    antecedents, consequents = rules.antecedents, rules.consequents
     n_rules = end = 0
     for row in range(place[ITEMSET], len(itemsets.counts)):
-        ahead = min(row + ROWS_AHEAD, len(itemsets.counts) - 1)
-        key = key_of(item_keys, itemsets.rows, ahead)
-        for gap in range(offsets[ahead], offsets[ahead + 1]):
-            expect(table, key ^ item_keys[items[gap]])
         start, stop, count = offsets[row], offsets[row + 1], itemsets.counts[row]
-        key = key_of(item_keys, itemsets.rows, row)
         for gap in range(start + place[N_CHOSEN], stop if stop - start > 1 else start):
             if n_rules == len(rules.counts) or end + stop - start + SPARE_ITEMS > len(antecedents.items):
                 place[ITEMSET], place[N_CHOSEN] = row, gap - start
                 return n_rules
             item = items[gap]
-            if item_counts[item] == 0:
-                item_counts[item] = count_of(table, item_keys[item])
-            left, right = count_of(table, key ^ item_keys[item]), item_counts[item]
+            left, right = peelings.of_rests[gap], peelings.of_items[item]
             if left == 0 or right == 0:
                 return MISSING_COUNT
             copy_items(items, start, gap, antecedents.items, end)

@@ -13,11 +13,13 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool, using_scratch_space
 from parallel_mining.errors import InputError
-from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.arrays import Array, fresh_pages
 from parallel_mining.kernels.count_table import (
+    BUCKET_BYTES,
+    BUCKET_SLOTS,
+    BUCKET_WORDS,
     IN_MEMORY,
     SLOT_BYTES,
-    SLOT_WORDS,
     CountTable,
     Entries,
     fill_part,
@@ -49,7 +51,7 @@ def count_table(
         parts = _Parts(job, [team.rank] if fits else range(n_parts))
         for entries in team.pooled(_entries_by_part(batch, item_keys, n_parts) for batch in itemsets()):
             parts.add(entries)
-        part_size = SLOTS_PER_ITEMSET * max(team.gather(parts.most_entries())) + 1
+        part_size = SLOTS_PER_ITEMSET * max(team.gather(parts.most_entries())) // BUCKET_SLOTS + 1
         with ExitStack() as stack:
             if fits:
                 slots = stack.enter_context(team.concatenated(list(parts.filled(part_size)), np.int64))
@@ -68,7 +70,7 @@ def count_table(
 
 
 def for_one_thread(table: CountTable) -> CountTable:
-    return table if table.file == IN_MEMORY else table._replace(slots=np.empty(SLOT_WORDS, np.int64))
+    return table if table.file == IN_MEMORY else table._replace(slots=np.empty(BUCKET_WORDS, np.int64))
 
 
 def random_keys(seed: int, n_items: int) -> Array:
@@ -95,7 +97,7 @@ class _Parts:
 
     def filled(self, part_size: int) -> Iterator[Array]:
         for places in self._places.values():
-            slots = np.zeros(part_size * SLOT_WORDS, np.int64)
+            slots = fresh_pages(part_size * BUCKET_BYTES).view(np.int64)
             for place in places:
                 self.keys_differ &= bool(fill_part(self._entries[place], slots))
             yield slots

@@ -20,8 +20,10 @@ from parallel_mining.kernels.rules import (
     MISSING_COUNT,
     SPARE_ITEMS,
     Demands,
+    Peelings,
     RuleBatch,
     Walk,
+    count_peelings,
     grow_rules,
     peel_rules,
 )
@@ -159,15 +161,17 @@ def _own_pieces(result: Result, new_ids: Array) -> Spool[Batch]:
 
 
 def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[RuleBatch]:
-    walk = _walk(itemsets.rows)
-    demands, item_counts = recipe.demands, np.zeros_like(table.item_keys)
+    demands, walk, peelings = recipe.demands, _walk(itemsets.rows), None
+    if demands.longest_consequent == 1 and not demands.n_placed:
+        peelings = Peelings(np.empty(len(itemsets.rows.items), np.int64), np.zeros_like(table.item_keys))
+        count_peelings(itemsets.rows, table, peelings)
     itemsets = Batch(
         Rows(itemsets.rows.offsets, np.pad(itemsets.rows.items, (0, SPARE_ITEMS))), itemsets.counts
     )
     while walk.place[ITEMSET] < len(itemsets.counts):
         room = _empty_rules(len(walk.chosen), demands.longest_consequent)
-        if demands.longest_consequent == 1 and not demands.n_placed:
-            n_rules = peel_rules(itemsets, table, demands, walk.place, item_counts, room)
+        if peelings:
+            n_rules = peel_rules(itemsets, peelings, demands, walk.place, room)
         else:
             n_rules = grow_rules(itemsets, table, demands, walk, room)
         if n_rules == MISSING_COUNT:
