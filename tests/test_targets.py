@@ -89,3 +89,12 @@ def test_sifting_is_tried_before_the_search_on_large_data(target, most_itemsets,
     monkeypatch.setattr(Condenser, "_most_worth_sifting", lambda _: most_itemsets)
     assert len(expected) > 3
     assert as_dict(pm.mine(baskets, min_count=2, target=target).to_arrow()) == expected
+
+
+@pytest.mark.parametrize("target", ["all", *TARGETS])
+def test_a_search_that_outgrows_the_budget_gives_way_to_levels(target, monkeypatch):
+    monkeypatch.setattr("parallel_mining.miners.searcher.MOST_ARENA_WORDS", 1)
+    for seed in range(8):
+        check_question(seed, target, {}, monkeypatch, top_k=None if target == "maximal" or seed % 2 else 5)
+    with pytest.raises(pm.LimitError, match="the search needs more memory"):
+        pm.mine([["a", "b"], ["a", "c"], ["b", "c"]], min_count=1, target=target, plan="search")

@@ -5,6 +5,7 @@ is handed a selection of the baskets, and the included items become a stem above
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,9 @@ from parallel_mining.kernels.segments import ANY_LENGTH, Segment
 from parallel_mining.miners.algorithms import solve
 from parallel_mining.miners.checkpoint import Checkpoint
 from parallel_mining.miners.condensed import Condenser
+from parallel_mining.miners.levelwise import LevelTooLargeError
 from parallel_mining.miners.problem import LevelNote, Problem, Question, Settings
+from parallel_mining.miners.searcher import SearchTooLargeError
 from parallel_mining.miners.witnesses import Witnesses
 from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS, Collector
 
@@ -85,7 +88,33 @@ class Inquiry:
         checkpoint: Checkpoint | None = None,
         **keeping: Any,
     ) -> Answer:
-        """`keeping` goes to the collector."""
+        """`keeping` goes to the collector. A search that outgrows the budget gives way to levels."""
+        checkpoint = checkpoint or Checkpoint()
+        attempt = partial(self._attempt, question, algorithm, most_to_sift, checkpoint, keeping)
+        try:
+            with self.job.team.together():
+                return attempt(settings)
+        except SearchTooLargeError as error:
+            if settings.plan or checkpoint.saves or algorithm not in ("auto", "dci"):
+                raise
+            # Only the words are kept, as the error holds on to the search's memory.
+            shortage = str(error)
+        try:
+            answer = attempt(settings._replace(plan="rows"))
+        except LevelTooLargeError as error:
+            raise SearchTooLargeError(shortage.partition(", fewer")[0]) from error
+        answer.problem.details["choice"] = "Chose dci level by level: its search outgrew --memory"
+        return answer
+
+    def _attempt(
+        self,
+        question: Question,
+        algorithm: str,
+        most_to_sift: int,
+        checkpoint: Checkpoint,
+        keeping: dict[str, Any],
+        settings: Settings,
+    ) -> Answer:
         min_count, shortest, longest = question
         catalogue, n_stems = self.baskets.catalogue, len(self._include)
         first = np.searchsorted(catalogue.item_counts, min_count)
@@ -102,7 +131,7 @@ class Inquiry:
             rest,
             settings,
             collector,
-            checkpoint or Checkpoint(),
+            checkpoint,
         )
         witnesses = Witnesses(
             self.job, self._source, self._include if self._target == "generators" else (), items

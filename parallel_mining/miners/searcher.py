@@ -36,6 +36,10 @@ NODE_BYTES = 16
 GIVEN_UP_SHARE = 0.9
 
 
+class SearchTooLargeError(LimitError):
+    """A thread's frames have outgrown its share of the budget."""
+
+
 class Task(NamedTuple):
     """The extensions from `start` to `stop` of the frame reached by taking the positions in `route`.
 
@@ -189,7 +193,7 @@ class Searcher:
         most_words = min(self._allowance.arena_bytes // 8, MOST_ARENA_WORDS)
         if n_words > most_words:
             enough = format_size(2 * 8 * n_words * self._allowance.n_threads / ARENAS_SHARE)
-            raise LimitError(
+            raise SearchTooLargeError(
                 f"the search needs more memory; try --memory {enough}, fewer --threads, or {self.other_way}"
             )
         arena = aligned_words(min(max(4 * n_words, FIRST_ARENA_WORDS), most_words))
