@@ -84,7 +84,7 @@ def test_a_bad_target_is_named(options):
 @pytest.mark.parametrize("most_itemsets", [3, 10**6], ids=["given up", "enough"])
 @pytest.mark.parametrize("target", ["closed", "maximal", "generators"])
 def test_sifting_is_tried_before_the_search_on_large_data(target, most_itemsets, monkeypatch):
-    baskets, _ = random_case(7)
+    baskets, _ = random_case(0)
     expected = as_dict(pm.mine(baskets, min_count=2, target=target, plan="search").to_arrow())
     monkeypatch.setattr(Condenser, "_most_worth_sifting", lambda _: most_itemsets)
     assert len(expected) > 3
