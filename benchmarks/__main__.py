@@ -10,6 +10,8 @@ from benchmarks.measure import WORK
 DEFAULT_SECTIONS = [
     "classic",
     "large",
+    "tables",
+    "text_to_text",
     "processes",
     "reading",
     "order_lines",

@@ -24,8 +24,8 @@ from benchmarks.measure import (
 )
 
 MINERS = ("eclat", "fpgrowth")
-# rusket's process is stopped once it has run this many times as long as PyFIM's quicker one.
-PATIENCE = 2
+# rusket's process is stopped this long after PyFIM's quicker one had ended, which is ample for making its input.
+GRACE_SECONDS = 3
 
 
 def main():
@@ -42,7 +42,7 @@ def measure(cell):
     options = {"cwd": Path(__file__).parents[1], "env": os.environ | {"RAYON_NUM_THREADS": "1"}}
     command = [sys.executable, "-m", __name__, path, cell.min_count]
     pyfim = [run([*command, "pyfim", miner], **options) for miner in MINERS]
-    limit = PATIENCE * min(pyfim).seconds
+    limit = min(pyfim).seconds + GRACE_SECONDS
     rusket = [run_within(limit, [*command, "rusket", miner], **options) for miner in MINERS]
     ours = [run([*command, "pmine"], **options) for _ in MINERS]
     totals = cell.n_itemsets - omitted_by_pyfim(pm.load(path)), cell.n_itemsets, cell.n_itemsets
