@@ -7,19 +7,7 @@ import sys
 import parallel_mining
 from benchmarks.measure import WORK
 
-DEFAULT_SECTIONS = [
-    "classic",
-    "large",
-    "tables",
-    "text_to_text",
-    "processes",
-    "reading",
-    "order_lines",
-    "scaling",
-    "projection",
-    "links",
-    "checkpoints",
-]
+DEFAULT_SECTIONS = ["classic", "large", "processes"]
 
 # The peers were compiled to bytecode when they were installed, and a checkout may not have been.
 compileall.compile_dir(parallel_mining.__path__[0], quiet=1)

@@ -26,6 +26,6 @@ def streaming():
     table("Output at `--memory 64M`, 2 ranks", "Seconds", "File MB", "Peak MB of a rank")
     for suffix in (".h5", ".txt", ".parquet"):
         output = WORK / f"large{suffix}"
-        run = pmine(generated("T40I8D1M"), "--min-count", 250, "--memory", "64M", "-o", output, ranks=2)
+        run = pmine(generated("T10I4D200K"), "--min-count", 2, "--memory", "64M", "-o", output, ranks=2)
         row(suffix, run.seconds, output.stat().st_size // 10**6, run.peak_bytes // 10**6)
         output.unlink()

@@ -1,9 +1,9 @@
 """How much memory and how many cores a rank may use."""
 
+import functools
 import math
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from parallel_mining.cluster.team import Team
@@ -90,12 +90,14 @@ def default_threads(team: Team) -> int:
     return max(min(limits), 1)
 
 
-def _cgroup_settings(controller: str, name: str) -> Iterator[str]:
+@functools.cache
+def _cgroup_settings(controller: str, name: str) -> list[str]:
     """A setting of this process's cgroup and of those above it. Version 2 has no controller name."""
-    membership = Path("/proc/self/cgroup")
+    membership, found = Path("/proc/self/cgroup"), list[str]()
     for line in membership.read_text().splitlines() if membership.exists() else []:
         _, controllers, group = line.split(":", 2)
         if controller in controllers.split(","):
             own = Path(group.lstrip("/"))
             settings = (CGROUPS / controller / folder / name for folder in (own, *own.parents))
-            yield from (setting.read_text().strip() for setting in settings if setting.exists())
+            found += [setting.read_text().strip() for setting in settings if setting.exists()]
+    return found

@@ -69,16 +69,18 @@ def count_of(table: CountTable, key: int) -> int:
     """0 if the itemset is missing."""
     first, bucket = part_of_key(key, table.n_parts) * table.part_size, home_of_key(key, table.part_size)
     while True:
-        start, count = (first + bucket) * BUCKET_WORDS, 0
+        start, match = (first + bucket) * BUCKET_WORDS, 0
         if table.file != IN_MEMORY:
             if read_file(table.slots, 0, table.file, BUCKET_BYTES, 8 * start) != BUCKET_BYTES:
                 return 0
             start = 0
-        for slot in range(BUCKET_SLOTS):
-            word = start + slot * SLOT_WORDS
-            count |= table.slots[word + 1] * (table.slots[word] == key)
-        if count or table.slots[start + BUCKET_WORDS - 1] == 0:
-            return count
+        # Finding the place first leaves LLVM no choice between loads to turn into a branch.
+        for slot in range(1, BUCKET_SLOTS):
+            match |= slot * (table.slots[start + slot * SLOT_WORDS] == key)
+        if table.slots[start + match * SLOT_WORDS] == key:
+            return table.slots[start + match * SLOT_WORDS + 1]
+        if table.slots[start + BUCKET_WORDS - 1] == 0:
+            return 0
         bucket = bucket + 1 if bucket + 1 < table.part_size else 0
 
 

@@ -24,7 +24,7 @@ PLANS = ("rows", "search")
 BITS_SHARE = 1 / 4
 
 # Rough nanoseconds on one core; only their ratios matter.
-COST_OF_LEVEL = 300_000
+COST_OF_LEVEL = 1_000_000
 COST_OF_JOIN = 15.0
 COST_OF_TRIANGLE_CELL = 0.7
 COST_OF_NEW_BYTE = 0.15

@@ -6,7 +6,7 @@ machine code and calls it through ctypes, which also releases the GIL.
 
 import ctypes
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, ParamSpec, TypeVar, get_args
 
 from parallel_mining.kernels.arrays import Layout
@@ -18,7 +18,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba's calling convention reports "returned a value" as 0 and "returned None" as -2.
 RETURNED_NORMALLY = (0, -2)
-MOST_RETURNED_WORDS = 8
+ReturnedWords = ctypes.c_int64 * 8
+# An array is passed as two owners, its size, item size and address, and then its shape and strides.
+ARRAY_HEADER_WORDS = 5
+NO_OWNER = 0
 
 INLINED: list[Callable[..., Any]] = []
 
@@ -43,16 +46,19 @@ class Kernel(Generic[Parameters, Returned]):
         self.return_type = function.__annotations__["return"]
 
     @functools.cached_property
-    def _native(self) -> Callable[..., int]:
+    def _native(self) -> tuple[Callable[..., int], Callable[[Any, list[Any]], None]]:
+        """The machine code, whose first two parameters take its result and its exception, and its flattener."""
+        words = [word for kind in self.parameter_types for word in _word_types(kind)]
+        signature = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *words)
         address = address_of(self.function.__module__, self.function.__name__)
-        return ctypes.CFUNCTYPE(ctypes.c_int32)(address)
+        return signature(address), _tuple_flattener(self.parameter_types)
 
     def __call__(self, *arguments: Parameters.args, **_: Parameters.kwargs) -> Returned:
-        returned = (ctypes.c_int64 * MOST_RETURNED_WORDS)()
-        flattened: list[Any] = [returned, ctypes.byref(ctypes.c_void_p())]
-        for kind, argument in zip(self.parameter_types, arguments, strict=True):
-            _flatten(kind, argument, flattened)
-        if self._native(*flattened) not in RETURNED_NORMALLY:
+        native, flatten = self._native
+        returned = ReturnedWords()
+        words: list[Any] = [returned, ReturnedWords()]
+        flatten(arguments, words)
+        if native(*words) not in RETURNED_NORMALLY:
             raise RuntimeError(f"the kernel {self.function.__name__} raised an exception")
         values: Any = None
         if self.return_type is int:
@@ -70,18 +76,44 @@ def layout_of(kind: Any) -> Layout | None:
     return kind.__metadata__[0] if hasattr(kind, "__metadata__") else None
 
 
-def _flatten(kind: Any, argument: Any, flattened: list[Any]) -> None:
-    """Append the machine words that numba passes for one argument."""
-    if kind is int:
-        flattened.append(ctypes.c_int64(argument))
-    elif kind is float:
-        flattened.append(ctypes.c_double(argument))
-    elif layout := layout_of(kind):
-        if (argument.dtype, argument.ndim) != layout or not argument.flags.c_contiguous:
-            raise TypeError(f"expected a contiguous {layout}, not {argument.dtype}{argument.shape}")
-        no_owner = (0, 0)
-        header = (*no_owner, argument.size, argument.itemsize, argument.ctypes.data)
-        flattened.extend(map(ctypes.c_int64, (*header, *argument.shape, *argument.strides)))
-    else:
-        for field_kind, field in zip(kind.__annotations__.values(), argument, strict=True):
-            _flatten(field_kind, field, flattened)
+def _word_types(kind: Any) -> list[Any]:
+    """The machine words that numba passes for one argument."""
+    if layout := layout_of(kind):
+        return [ctypes.c_int64] * (ARRAY_HEADER_WORDS + 2 * layout.ndim)
+    if kind in (int, float):
+        return [ctypes.c_int64 if kind is int else ctypes.c_double]
+    return [word for field in kind.__annotations__.values() for word in _word_types(field)]
+
+
+def _flattener(kind: Any) -> Callable[[Any, list[Any]], None]:
+    """What appends the values of those words to a list."""
+    if layout := layout_of(kind):
+        dtype, ndim = layout
+
+        def flatten_array(array: Any, words: list[Any]) -> None:
+            if array.dtype != dtype or array.ndim != ndim or not array.flags.c_contiguous:
+                raise TypeError(f"expected a contiguous {layout}, not {array.dtype}{array.shape}")
+            words += (
+                NO_OWNER,
+                NO_OWNER,
+                array.size,
+                array.itemsize,
+                array.ctypes.data,
+                *array.shape,
+                *array.strides,
+            )
+
+        return flatten_array
+    if kind in (int, float):
+        return lambda number, words: words.append(number)
+    return _tuple_flattener(kind.__annotations__.values())
+
+
+def _tuple_flattener(kinds: Iterable[Any]) -> Callable[[Any, list[Any]], None]:
+    flatteners = list(map(_flattener, kinds))
+
+    def flatten_tuple(values: Any, words: list[Any]) -> None:
+        for flatten, value in zip(flatteners, values, strict=True):
+            flatten(value, words)
+
+    return flatten_tuple
