@@ -7,7 +7,7 @@ only itemsets of the table are asked for, so every answer is exact.
 from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
-from parallel_mining.kernels.intrinsics import prefetch, read_file, shift_right
+from parallel_mining.kernels.intrinsics import prefetch, read_file, shift_right, trailing_zeros
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 IN_MEMORY = -1
@@ -69,16 +69,16 @@ def count_of(table: CountTable, key: int) -> int:
     """0 if the itemset is missing."""
     first, bucket = part_of_key(key, table.n_parts) * table.part_size, home_of_key(key, table.part_size)
     while True:
-        start, match = (first + bucket) * BUCKET_WORDS, 0
+        start, matches = (first + bucket) * BUCKET_WORDS, 0
         if table.file != IN_MEMORY:
             if read_file(table.slots, 0, table.file, BUCKET_BYTES, 8 * start) != BUCKET_BYTES:
                 return 0
             start = 0
-        # Finding the place first leaves LLVM no choice between loads to turn into a branch.
-        for slot in range(1, BUCKET_SLOTS):
-            match |= slot * (table.slots[start + slot * SLOT_WORDS] == key)
-        if table.slots[start + match * SLOT_WORDS] == key:
-            return table.slots[start + match * SLOT_WORDS + 1]
+        for word in range(0, BUCKET_WORDS, SLOT_WORDS):
+            matches |= (table.slots[start + word] == key) << word
+        # The first match counts: the empty itemset's key is also that of the free slots after it.
+        if matches:
+            return table.slots[start + trailing_zeros(matches) + 1]
         if table.slots[start + BUCKET_WORDS - 1] == 0:
             return 0
         bucket = bucket + 1 if bucket + 1 < table.part_size else 0
