@@ -13,6 +13,7 @@ from parallel_mining.cluster.team import Team
 Piece = TypeVar("Piece")
 
 START_UP, OTHER = "start-up", "other"
+STATUS = Path("/proc/self/status")
 
 
 class Journal:
@@ -34,7 +35,7 @@ class Journal:
     def phase(self, name: str) -> Iterator[None]:
         """Charge what happens inside to a phase. Phases do not nest; one may be entered again."""
         self.show(name)
-        self._charge(OTHER)
+        self._charge(OTHER, with_peak=False)
         yield
         self._charge(name)
 
@@ -78,17 +79,18 @@ class Journal:
             "bytes_sent": self._team.bytes_sent,
         }
 
-    def _charge(self, name: str) -> None:
+    def _charge(self, name: str, with_peak: bool = True) -> None:
         """Charge all since the last charge, so that nothing escapes the books."""
         before, self._charged = self._charged, self._meters()
         totals = self._phases.setdefault(name, dict.fromkeys(before, 0))
         for meter, reading in self._charged.items():
             totals[meter] += reading - before[meter]
-        totals["peak_memory_bytes"] = _peak_memory()
+        if with_peak:
+            totals["peak_memory_bytes"] = _peak_memory()
 
 
 def _peak_memory() -> int:
     """On Linux `getrusage` will not do: a process inherits its parent's peak."""
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024
+    return int(STATUS.read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024

@@ -4,6 +4,8 @@ A merged row of weight 5 takes one bit in the words that weigh 1 and one in thos
 a sum of shifted popcounts.
 """
 
+from typing import Any
+
 from parallel_mining.kernels.arrays import Int32s, Int64s
 from parallel_mining.kernels.frames import (
     MAXIMAL,
@@ -15,32 +17,35 @@ from parallel_mining.kernels.frames import (
     after_guards,
     aligned,
     is_guarded,
-    place_extensions,
+    needs_order,
 )
 from parallel_mining.kernels.intrinsics import (
     LANES,
     WORD_BITS,
+    Vector,
     broadcast,
+    compress,
     extract_bits,
     lane_sum,
+    lane_sums,
+    lanes_at_least,
     load,
     popcount,
     shift_right,
     store,
     trailing_zeros,
+    vector_of,
 )
-from parallel_mining.kernels.sorting import FEW, sort_few, sort_run
+from parallel_mining.kernels.sorting import first_lanes, room_to_sort, sort_keys
 from parallel_mining.kernels.toolchain.calling import inline
 
 N_PLANES = 32
 # Squeezing a frame costs about as much as this many intersections, and the work below a frame grows at least
 # with the square of its extensions. With fewer than these it is not even looked into.
-SQUEEZE_COST = 48
-FEWEST_TO_SQUEEZE = 6
-FEWEST_TO_SQUEEZE_ONE_VECTOR = 12
-# A vector with fewer bits a word than this meets few of the others often enough, if there are many.
-SPARSE_BITS = 16
-FEWEST_TO_SHORTLIST = 10
+SQUEEZE_COST = 96
+FEWEST_TO_SQUEEZE = 8
+FEWEST_TO_SQUEEZE_ONE_VECTOR = 24
+NO_WORDS = (0,) * LANES
 
 
 @inline
@@ -96,12 +101,13 @@ def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Fra
     next_bits = arena[free : free + N_PLANES]
     heaviest, width = size_planes(cells, start, stop, next_bits)
     shifts = aligned(free + N_PLANES)
-    rows = aligned(shifts + width)
-    frame.rows, frame.width, frame.shifts, frame.common = rows, width, shifts, 0
+    mask, rows = shifts + width, shifts + 2 * width
+    frame.rows, frame.width, frame.mask, frame.shifts, frame.common = rows, width, mask, shifts, 0
     frame.end = rows + frame.n_extensions * width
     if frame.end > len(arena):
         return frame.end
     arena[shifts : frame.end] = 0
+    arena[mask:rows] = -1
     word = 0
     for plane in range(heaviest + 1):
         n_words, next_bits[plane] = words_for(next_bits[plane]), word * WORD_BITS
@@ -119,24 +125,36 @@ def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Fra
             while cells[position] >= 0:
                 arena[column + cells[position] * width] |= bit
                 position += 1
-    sort_run(arena, frame.keys + frame.n_guards, frame.keys + frame.n_extensions)
+    sort_keys(arena, frame.keys + frame.n_guards, frame.n_extensions - frame.n_guards)
     return frame.end
 
 
 @inline
 def room_to_intersect(frame: Frame, n_met: int) -> int:
-    """The most arena that a child needs: its extensions, and their vectors before and after squeezing."""
-    return frame.end + (2 * n_met + 3) * (frame.width + 1) + 8 * LANES
+    """The most arena that a child needs: its keys and mask, and new vectors if it is squeezed."""
+    return frame.end + (n_met + LANES) * (frame.width + 5) + 8 * LANES
 
 
 @inline
-def meet(arena: Int64s, own: int, other: int, both: int | None, width: int, shifts: int) -> int:
-    """Write the intersection of two vectors at `both`, if that is given. Returns its weight."""
+def vector_at(arena: Int64s, frame: Frame, key: int) -> int:
+    """Where the vector of the key at this word starts."""
+    return frame.rows + (arena[key] & SLOT_MASK) * frame.width
+
+
+@inline
+def item_at(arena: Int64s, frame: Frame, key: int) -> int:
+    return arena[frame.items + (arena[key] & SLOT_MASK)]
+
+
+@inline
+def meet(arena: Int64s, frame: Frame, own: int, other: int, both: int | None) -> int:
+    """Write the intersection of two vectors at `both`, if that is given. Returns its count."""
+    width, shifts = frame.width, frame.shifts
     if width == 1:
         bits = arena[own] & arena[other]
         if both is not None:
             arena[both] = bits
-        return popcount(bits) << arena[shifts]
+        return frame.common + (popcount(bits) << arena[shifts])
     sums, word = broadcast(0), 0
     while True:
         vector = load(arena, own + word) & load(arena, other + word)
@@ -145,129 +163,134 @@ def meet(arena: Int64s, own: int, other: int, both: int | None, width: int, shif
         sums += popcount(vector) << load(arena, shifts + word)
         word += LANES
         if word == width:
-            return lane_sum(sums)
+            return frame.common + lane_sum(sums)
 
 
 @inline
-def shortlist(arena: Int64s, frame: Frame, position: int, kept: int, min_count: int) -> int:
-    """Copy to `kept` the later keys that may be frequent with the one at `position`. Returns where they end.
-
-    Nothing else is written, so this takes a fraction of the time of intersecting.
-    """
-    keys, rows, width, shifts = frame.keys, frame.rows, frame.width, frame.shifts
-    own, needed = rows + (arena[keys + position] & SLOT_MASK) * width, min_count - frame.common
-    for later in range(keys + position + 1, keys + frame.n_extensions):
-        slot = arena[kept] = arena[later] & SLOT_MASK
-        kept += meet(arena, own, rows + slot * width, None, width, shifts) >= needed
-    return kept
+def meet_eight(arena: Int64s, frame: Frame, own: int, keys: int) -> Vector:
+    """The counts of a vector's intersections with those of eight keys."""
+    width, shifts = frame.width, frame.shifts
+    if width == 1:
+        words = NO_WORDS
+        for key in range(keys, keys + LANES):
+            words = turned(words, arena[vector_at(arena, frame, key)])
+        weights = popcount(vector_of(words) & broadcast(arena[own])) << broadcast(arena[shifts])
+        return broadcast(frame.common) + weights
+    sums, word = no_sums(), 0
+    while True:
+        own_bits, shift = load(arena, own + word), load(arena, shifts + word)
+        for lane in range(LANES):
+            both = own_bits & load(arena, vector_at(arena, frame, keys + lane) + word)
+            sums = turned(sums, sums[0] + (popcount(both) << shift))
+        word += LANES
+        if word == width:
+            return broadcast(frame.common) + lane_sums(sums)
 
 
 @inline
-def count_of_last_two(arena: Int64s, frame: Frame) -> int:
-    last_key, width = frame.keys + frame.n_extensions - 1, frame.width
-    last = frame.rows + (arena[last_key] & SLOT_MASK) * width
-    before = frame.rows + (arena[last_key - 1] & SLOT_MASK) * width
-    return frame.common + meet(arena, before, last, None, width, frame.shifts)
+def turned(values: tuple[Any, ...], last: Any) -> tuple[Any, ...]:
+    """A tuple that is turned once for each lane stays in registers, where an array would not."""
+    return (*values[1:], last)
+
+
+@inline
+def no_sums() -> tuple[Vector, ...]:
+    zero = broadcast(0)
+    return zero, zero, zero, zero, zero, zero, zero, zero
 
 
 @inline
 def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal: Goal) -> None:
     """Make the frame of the extension at `position`, from its intersections with the later ones.
 
-    Perfect extensions go on the path instead. Each outcome is written as if it were kept and only then
-    counted, since no processor can predict which are.
+    Perfect extensions go on the path instead. The child keeps its parent's vectors under a mask of its own,
+    so only keys are written: eight at a time, since no processor can predict which are kept.
     """
-    arena, path = space.arena, space.path
-    keys, items, rows, width, shifts = frame.keys, frame.items, frame.rows, frame.width, frame.shifts
-    n_extensions, common, depth = frame.n_extensions, frame.common, frame.depth + 1
-    own_count, own = arena[keys + position] >> SLOT_BITS, rows + (arena[keys + position] & SLOT_MASK) * width
-    child_rows = place_extensions(child, after_guards(frame.end, position, goal), n_extensions - position)
-    child_keys, child_items = child.keys, child.items
-    n_kept = 0
-    start, stop = keys + position + 1, keys + n_extensions
-    if stop - start >= FEWEST_TO_SHORTLIST and own_count < SPARSE_BITS * width:
-        start, stop = child_keys, shortlist(arena, frame, position, child_keys, goal.min_count)
-    for later in range(start, stop):
-        slot = arena[later] & SLOT_MASK
-        count = common + meet(arena, own, rows + slot * width, child_rows + n_kept * width, width, shifts)
-        item = arena[items + slot]
-        arena[child_keys + n_kept], arena[child_items + n_kept] = count << SLOT_BITS | n_kept, item
-        path[depth] = ~item
-        n_kept += (count >= goal.min_count) & (count != own_count)
-        depth += count == own_count
-    child.depth, child.n_extensions = depth, n_kept
-    child.rows, child.width, child.shifts, child.common = child_rows, width, shifts, common
+    arena, own_key, stop = space.arena, frame.keys + position, frame.keys + frame.n_extensions
+    own, own_count = aligned(frame.end), arena[own_key] >> SLOT_BITS
+    meet(arena, frame, frame.mask, vector_at(arena, frame, own_key), own)
+    keys = after_guards(own + frame.width, position, goal)
+    perfect = keys + room_to_sort(stop - own_key)
+    n_kept = n_perfect = 0
+    for later in range(own_key + 1, stop, LANES):
+        counts, slots = meet_eight(arena, frame, own, later), load(arena, later) & broadcast(SLOT_MASK)
+        are_frequent = lanes_at_least(counts, broadcast(goal.min_count)) & first_lanes(stop - later)
+        are_perfect = lanes_at_least(counts, broadcast(own_count)) & are_frequent
+        are_kept = are_frequent ^ are_perfect
+        store(arena, keys + n_kept, compress(counts << broadcast(SLOT_BITS) | slots, are_kept))
+        store(arena, perfect + n_perfect, compress(slots, are_perfect))
+        n_kept, n_perfect = n_kept + popcount(are_kept), n_perfect + popcount(are_perfect)
+    for number in range(n_perfect):
+        space.path[frame.depth + 1 + number] = ~arena[frame.items + arena[perfect + number]]
+    child.depth, child.n_extensions = frame.depth + 1 + n_perfect, n_kept
+    child.keys, child.items, child.rows, child.width = keys, frame.items, frame.rows, frame.width
+    child.mask, child.shifts, child.common = own, frame.shifts, frame.common
+    child.end = aligned(keys + room_to_sort(n_kept))
     if goal.target == MAXIMAL and n_kept and take_all_extensions(space, child, goal.min_count):
-        own, n_kept = child_rows + n_kept * width, 0
-    if is_guarded(goal) and not add_guards(arena, frame, position, own, child, goal):
+        n_kept = 0
+    if is_guarded(goal) and not add_guards(arena, frame, position, child, goal):
         return
-    child.end = child_rows + child.n_extensions * width
-    if n_kept <= FEW:
-        sort_few(arena, child_keys, n_kept)
-    else:
-        sort_run(arena, child_keys, child_keys + n_kept)
-        if width > 1 and n_kept >= (FEWEST_TO_SQUEEZE if width > LANES else FEWEST_TO_SQUEEZE_ONE_VECTOR):
-            squeeze(arena, child, n_kept)
+    if not needs_order(child, n_kept, goal):
+        return
+    if frame.width > 1 and n_kept >= (
+        FEWEST_TO_SQUEEZE if frame.width > LANES else FEWEST_TO_SQUEEZE_ONE_VECTOR
+    ):
+        squeeze(arena, child, n_kept)
+    sort_keys(arena, keys, n_kept)
 
 
 @inline
 def take_all_extensions(space: Workspace, frame: Frame, min_count: int) -> bool:
-    """If the extensions are frequent all together, only their union can be maximal: go straight to it.
-
-    Its vector is left after theirs.
-    """
-    arena, rows, width, n_extensions = space.arena, frame.rows, frame.width, frame.n_extensions
-    so_far, union, count = rows, rows + n_extensions * width, 0
-    for slot in range(n_extensions - 1, -1, -1):
-        count, so_far = (
-            frame.common + meet(arena, so_far, rows + slot * width, union, width, frame.shifts),
-            union,
-        )
+    """If the extensions are frequent all together, only their union can be maximal: go straight to it."""
+    arena, keys, n_extensions = space.arena, frame.keys, frame.n_extensions
+    so_far, union, count = frame.mask, frame.end, 0
+    for key in range(keys, keys + n_extensions):
+        count, so_far = meet(arena, frame, so_far, vector_at(arena, frame, key), union), union
         if count < min_count:
             return False
-    for slot in range(n_extensions):
-        space.path[frame.depth + slot] = arena[frame.items + slot]
-    frame.depth, frame.count, frame.n_extensions = frame.depth + n_extensions, count, 0
+    for number in range(n_extensions):
+        space.path[frame.depth + number] = item_at(arena, frame, keys + number)
+    frame.depth, frame.count, frame.n_extensions, frame.mask = frame.depth + n_extensions, count, 0, union
     return True
 
 
 @inline
-def add_guards(arena: Int64s, frame: Frame, position: int, own: int, child: Frame, goal: Goal) -> bool:
+def add_guards(arena: Int64s, frame: Frame, position: int, child: Frame, goal: Goal) -> bool:
     """Give the child the frequent ones of all that come before `position`. False if one rules it out."""
-    keys, rows, width, shifts, common = frame.keys, frame.rows, frame.width, frame.shifts, frame.common
-    first_key, n_slots, child_rows = child.keys, child.n_extensions, child.rows
-    fatal_count = goal.min_count if goal.target == MAXIMAL and not n_slots else child.count
+    first_key = child.keys
+    fatal_count = goal.min_count if goal.target == MAXIMAL and not child.n_extensions else child.count
     # The nearest are the commonest, and so the likeliest to end the loop.
-    for earlier in range(position - 1, -1, -1):
-        other = rows + (arena[keys + earlier] & SLOT_MASK) * width
-        count = common + meet(arena, own, other, child_rows + n_slots * width, width, shifts)
+    for earlier in range(frame.keys + position - 1, frame.keys - 1, -1):
+        count = meet(arena, frame, child.mask, vector_at(arena, frame, earlier), None)
         if count >= fatal_count:
             child.count = 0
             return False
-        arena[first_key - 1] = n_slots
-        first_key, n_slots = first_key - (count >= goal.min_count), n_slots + (count >= goal.min_count)
-    child.keys, child.n_guards, child.n_extensions = first_key, child.keys - first_key, n_slots
+        arena[first_key - 1] = arena[earlier]
+        first_key -= count >= goal.min_count
+    child.keys, child.n_guards = first_key, child.keys - first_key
+    child.n_extensions += child.n_guards
     return True
 
 
 @inline
 def squeeze(arena: Int64s, frame: Frame, n_open: int) -> None:
-    """Drop the rows that are in every vector, or in fewer than two, if the shorter vectors repay it.
+    """Drop the rows that are in every vector, or in fewer than two, if shorter copies of the vectors repay it.
 
-    The slots from `n_open` on are guards, and a row of guards alone goes too.
+    All but the last `n_open` extensions are guards, and a row of guards alone goes too.
     """
-    rows, width, shifts, n_extensions = frame.rows, frame.width, frame.shifts, frame.n_extensions
+    keys, width, shifts, n_extensions = frame.keys, frame.width, frame.shifts, frame.n_extensions
     masks = frame.end
     common = broadcast(0)
     for word in range(0, width, LANES):
         in_all, in_one, in_two = broadcast(-1), broadcast(0), broadcast(0)
         in_open = in_one
-        for slot in range(n_extensions):
-            vector = load(arena, rows + slot * width + word)
+        for number in range(n_extensions):
+            vector = load(arena, vector_at(arena, frame, keys + n_extensions - 1 - number) + word)
             in_all, in_one, in_two = in_all & vector, in_one | vector, in_two | (in_one & vector)
-            in_open = in_one if slot < n_open else in_open
-        store(arena, masks + word, (in_two ^ in_all) & in_open)
-        common += popcount(in_all) << load(arena, shifts + word)
+            in_open = in_one if number < n_open else in_open
+        own = load(arena, frame.mask + word)
+        store(arena, masks + word, (in_two ^ in_all) & in_open & own)
+        common += popcount(in_all & own) << load(arena, shifts + word)
 
     first_bits, new_shifts = masks + width, masks + 2 * width
     n_bits = plane = arena[new_shifts] = 0
@@ -282,10 +305,11 @@ def squeeze(arena: Int64s, frame: Frame, n_open: int) -> None:
         return
 
     arena[new_shifts + max(words_for(n_bits), 1) : new_shifts + new_width] = 0
-    new_rows = aligned(new_shifts + new_width)
-    frame.rows, frame.width, frame.shifts = new_rows, new_width, new_shifts
-    frame.common, frame.end = frame.common + lane_sum(common), new_rows + n_extensions * new_width
-    arena[new_rows : frame.end] = 0
+    new_items = new_shifts + new_width
+    new_mask = aligned(new_items + n_extensions)
+    new_rows = new_mask + new_width
+    arena[new_mask:new_rows] = -1
+    arena[new_rows : new_rows + n_extensions * new_width] = 0
     for word in range(width):
         mask = arena[masks + word]
         if mask:
@@ -294,8 +318,14 @@ def squeeze(arena: Int64s, frame: Frame, n_open: int) -> None:
                 arena[first_bits + word] & (WORD_BITS - 1),
             )
             for slot in range(n_extensions):
-                bits = extract_bits(arena[rows + slot * width + word], mask)
+                bits = extract_bits(arena[vector_at(arena, frame, keys + slot) + word], mask)
                 arena[target + slot * new_width] |= bits << offset
                 arena[target + slot * new_width + 1] |= shift_right(
                     shift_right(bits, 1), WORD_BITS - 1 - offset
                 )
+    for slot in range(n_extensions):
+        arena[new_items + slot] = item_at(arena, frame, keys + slot)
+        arena[keys + slot] = arena[keys + slot] & ~SLOT_MASK | slot
+    frame.items, frame.rows, frame.width = new_items, new_rows, new_width
+    frame.mask, frame.shifts = new_mask, new_shifts
+    frame.common, frame.end = frame.common + lane_sum(common), new_rows + n_extensions * new_width

@@ -19,7 +19,7 @@ from parallel_mining.kernels.linked_trees import (
 from parallel_mining.kernels.projecting import SharedRows, gather_occurrences
 from parallel_mining.kernels.search import ARENA_FULL, FINISHED, PAUSED, SEGMENT_FULL, Stack
 from parallel_mining.kernels.segments import Segment
-from parallel_mining.kernels.sorting import sort_keys, sort_run
+from parallel_mining.kernels.sorting import sort_keys
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 from parallel_mining.kernels.word_trees import (
     FEW_ITEMS,
@@ -85,13 +85,11 @@ def choose_items(
         arena[child.keys + n_kept], space.path[depth] = tally << SLOT_BITS | item, ~arena[frame.items + item]
         n_kept += (tally >= min_count) & (tally != count)
         depth += tally == count
-    if n_kept <= WORD_BITS:
-        sort_keys(arena, child.keys, n_kept)
-    else:
-        # A linked tree keeps its parent's order, which spares sorting every path.
-        swap_halves(arena[child.keys : child.keys + n_kept])
-        sort_run(arena, child.keys, child.keys + n_kept)
-        swap_halves(arena[child.keys : child.keys + n_kept])
+    # A linked tree keeps its parent's order, which spares sorting every path.
+    linked_keys = arena[child.keys : child.keys + n_kept * (n_kept > WORD_BITS)]
+    swap_halves(linked_keys)
+    sort_keys(arena, child.keys, n_kept)
+    swap_halves(linked_keys)
     for item in range(n_kept):
         arena[child.items + item] = arena[frame.items + (arena[child.keys + item] & SLOT_MASK)]
     child.depth, child.n_extensions = depth, n_kept

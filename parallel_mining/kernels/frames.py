@@ -14,7 +14,7 @@ import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Int32s, Int64s, Layout
 from parallel_mining.kernels.intrinsics import LANES
-from parallel_mining.kernels.sorting import FEW
+from parallel_mining.kernels.sorting import room_to_sort
 from parallel_mining.kernels.toolchain.calling import inline
 
 FRAME_FIELDS = (
@@ -29,6 +29,7 @@ FRAME_FIELDS = (
     "items",  # where it has each slot's item
     "rows",  # where it has each slot's bit vector, or the start of each slot's occurrences
     "width",  # words in a bit vector; 0 for lists
+    "mask",  # where it has the vector of the itemset's own rows, among those of `rows`
     "shifts",  # where it has the logarithm of the weight of each word's rows
     "common",  # the weight of rows that hold every extension, and so need no bits
     "end",  # the first free word of the arena
@@ -42,6 +43,8 @@ ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
 
 SLOT_BITS = 32
 SLOT_MASK = (1 << SLOT_BITS) - 1
+# See `tails.py`. Where the rows are few, many of a long tail's subsets would be infrequent or perfect.
+LONGEST_TAIL, TAIL_OF_ONE_WORD = 6, 4
 
 
 class Workspace(NamedTuple):
@@ -65,6 +68,17 @@ def is_guarded(goal: Goal) -> bool:
 
 
 @inline
+def tail_length(frame: Frame) -> int:
+    return min(frame.n_extensions, LONGEST_TAIL if frame.width > 1 else TAIL_OF_ONE_WORD)
+
+
+@inline
+def needs_order(frame: Frame, n_open: int, goal: Goal) -> bool:
+    """Whether any of a bit frame's extensions, other than guards, will be visited and have a later one to meet."""
+    return n_open > (1 if is_guarded(goal) else tail_length(frame))
+
+
+@inline
 def aligned(position: int) -> int:
     """The next multiple of a vector's words."""
     return (position + LANES - 1) & -LANES
@@ -79,5 +93,5 @@ def after_guards(start: int, most_guards: int, goal: Goal) -> int:
 @inline
 def place_extensions(frame: Frame, start: int, most_extensions: int) -> int:
     """Set room aside for a frame's keys and items. Returns the next free, aligned word."""
-    frame.keys, frame.items = start, start + most_extensions + FEW
-    return aligned(start + 2 * most_extensions + FEW)
+    frame.keys, frame.items = start, start + room_to_sort(most_extensions)
+    return aligned(frame.items + most_extensions)

@@ -31,6 +31,16 @@ def store(words: Array, position: int, vector: Vector) -> None:
     raise NotImplementedError
 
 
+def store_halves(cells: Array, position: int, vector: Vector) -> None:
+    """Write the lower half of each lane, as eight 32-bit numbers."""
+    raise NotImplementedError
+
+
+def vector_of(words: tuple[int, ...]) -> Vector:
+    """Eight words, a lane each."""
+    raise NotImplementedError
+
+
 def broadcast(word: int) -> Vector:
     """The same word in every lane."""
     raise NotImplementedError
@@ -38,6 +48,26 @@ def broadcast(word: int) -> Vector:
 
 def lane_sum(vector: Vector) -> int:
     """The sum of the lanes."""
+    raise NotImplementedError
+
+
+def lane_sums(vectors: tuple[Vector, ...]) -> Vector:
+    """The `lane_sum` of each of eight vectors, in half the steps."""
+    raise NotImplementedError
+
+
+def maximum(left: Vector, right: Vector) -> Vector:
+    """The greater of each two lanes."""
+    raise NotImplementedError
+
+
+def lanes_at_least(left: Vector, right: Vector) -> int:
+    """A bit for each lane in which `left` is not the lesser."""
+    raise NotImplementedError
+
+
+def compress(vector: Vector, lanes: int) -> Vector:
+    """The lanes whose bits are set, and then zeros."""
     raise NotImplementedError
 
 

@@ -36,16 +36,19 @@ def close_row(cells: Int32s, start: int, stop: int, weight: int, row_hash: int, 
 
 
 @kernel
-def pack_rows(rows: Rows, cells: Int32s, n_cells: int, recent: Int64s) -> tuple[int, int, int]:
-    """Append rows to the first `n_cells`. Returns the new number of cells, and the rows and pairs added."""
+def pack_rows(rows: Rows, n_rare: int, cells: Int32s, n_cells: int, recent: Int64s) -> tuple[int, int, int]:
+    """Append rows to the first `n_cells`, with the items after the `n_rare` numbered from 0.
+
+    Returns the new number of cells, and the rows and pairs added.
+    """
     offsets, items = rows
     n_rows = n_pairs = 0
     for row in range(len(offsets) - 1):
-        length, last = offsets[row + 1] - offsets[row], offsets[row + 1] - 1
-        row_hash = MULTIPLIER
-        for offset in range(length):
-            cells[n_cells + 1 + offset] = items[last - offset]
-            row_hash = absorb(row_hash, items[last - offset])
+        most, last = offsets[row + 1] - offsets[row], offsets[row + 1] - 1
+        length, row_hash = 0, MULTIPLIER
+        while length < most and items[last - length] >= n_rare:
+            item = cells[n_cells + 1 + length] = items[last - length] - n_rare
+            length, row_hash = length + 1, absorb(row_hash, item)
         start, n_cells = n_cells, close_row(cells, n_cells, n_cells + 1 + length, 1, row_hash, recent)
         n_rows += n_cells != start
         n_pairs += (n_cells != start) * (length * (length - 1) // 2)

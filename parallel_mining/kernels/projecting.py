@@ -11,12 +11,13 @@ from parallel_mining.kernels.frames import (
     Workspace,
     after_guards,
     is_guarded,
+    needs_order,
     place_extensions,
 )
 from parallel_mining.kernels.hashing import MULTIPLIER, absorb
 from parallel_mining.kernels.intrinsics import VECTOR_BITS, WORD_BITS, popcount, prefetch, shift_right
 from parallel_mining.kernels.packed_rows import END, close_row, list_occurrences
-from parallel_mining.kernels.sorting import sort_keys, sort_run
+from parallel_mining.kernels.sorting import sort_keys
 from parallel_mining.kernels.toolchain.calling import inline
 
 PREFETCH_DISTANCE = 8
@@ -26,10 +27,10 @@ NOT_EXTENSION = -1
 # Rough nanoseconds; only their ratios matter.
 COST_OF_LISTED_PAIR = 1.6
 COST_OF_LISTED_ENTRY = 10.0
-COST_OF_WORD_PAIR = 0.5
-COST_OF_VECTOR_PAIR = 0.7
-COST_OF_VECTOR = 0.5
-CACHED_BITS = 1 << 26
+COST_OF_WORD_PAIR = 0.25
+COST_OF_VECTOR_PAIR = 0.3
+COST_OF_VECTOR = 0.3
+CACHED_BITS = 1 << 24
 UNCACHED_SLOWDOWN = 6
 
 
@@ -120,7 +121,8 @@ def tallies_to_words(space: Workspace, frame: Frame, own: int, n_seen: int, chil
     arena, _, tallies, path, seen = space
     own_count, depth = arena[frame.keys + own] >> SLOT_BITS, frame.depth + 1
     keys, items, shifts = child.keys, child.items, child.end
-    arena[shifts], rows = 0, shifts + 1
+    mask, rows = shifts + 1, shifts + 2
+    arena[shifts], arena[mask] = 0, -1
     n_kept = n_guards = n_fatal = 0
     for number in range(n_seen):
         slot, new_slot = seen[number], n_kept + n_guards
@@ -136,10 +138,11 @@ def tallies_to_words(space: Workspace, frame: Frame, own: int, n_seen: int, chil
         if is_guarded(goal):
             arena[keys - 1 - n_guards] = new_slot
             n_guards, n_fatal = n_guards + is_guard, n_fatal + is_fatal
-    sort_keys(arena, keys, n_kept)
     settle(child, depth, n_kept, n_guards, n_fatal)
     child.end = rows + n_kept + n_guards
-    child.rows, child.width, child.shifts, child.common = rows, 1, shifts, 0
+    child.rows, child.width, child.mask, child.shifts, child.common = rows, 1, mask, shifts, 0
+    if needs_order(child, n_kept, goal):
+        sort_keys(arena, keys, n_kept)
 
 
 @inline
@@ -159,7 +162,7 @@ def choose_extensions(
         if is_guarded(goal):
             arena[child.keys - 1 - n_guards] = slot << SLOT_BITS
             n_guards, n_fatal = n_guards + is_guard, n_fatal + is_fatal
-    sort_run(arena, child.keys, child.keys + n_kept)
+    sort_keys(arena, child.keys, n_kept)
     settle(child, depth, n_kept, n_guards, n_fatal)
     for new_slot in range(child.n_extensions):
         slot = arena[child.keys + new_slot] >> SLOT_BITS
@@ -220,7 +223,7 @@ def project(space: Workspace, shared: SharedRows, frame: Frame, own: int, child:
     floor = -1 if is_guarded(goal) else own
     if arena[frame.keys + own] >> SLOT_BITS <= WORD_BITS:
         n_places = frame.n_extensions - floor
-        needed = place_extensions(child, after_guards(free, n_places, goal), n_places) + n_places + 1
+        needed = place_extensions(child, after_guards(free, n_places, goal), n_places) + n_places + 2
         if needed <= len(arena):
             n_seen, _ = tally_items(space, source, row_starts, floor, True)
             child.end = place_extensions(child, after_guards(free, n_seen, goal), n_seen + 1)

@@ -7,7 +7,6 @@ import numpy as np
 from parallel_mining.kernels.arrays import Array, Int64s, Layout
 from parallel_mining.kernels.bit_frames import (
     N_PLANES,
-    count_of_last_two,
     intersect,
     room_to_intersect,
     rows_to_bits,
@@ -16,6 +15,7 @@ from parallel_mining.kernels.frames import (
     ALL,
     CLOSED,
     GENERATORS,
+    LONGEST_TAIL,
     SLOT_BITS,
     SLOT_MASK,
     Frame,
@@ -24,9 +24,11 @@ from parallel_mining.kernels.frames import (
     Workspace,
     is_guarded,
     place_extensions,
+    tail_length,
 )
 from parallel_mining.kernels.projecting import SharedRows, project
 from parallel_mining.kernels.segments import Segment, own_item
+from parallel_mining.kernels.tails import report_tail
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 FINISHED, PAUSED, SEGMENT_FULL, ARENA_FULL = range(4)
@@ -34,6 +36,8 @@ PLACE = np.dtype([("level", np.int64), ("n_nodes", np.int64), ("arena_needed", n
 # Effort is counted in words intersected; these put the other work on the same scale.
 EFFORT_OF_VISIT = 64
 EFFORT_OF_LISTED_ROW = 256
+# Room in a segment for what a visit writes besides its path.
+SPARE_NODES = 1 + (1 << LONGEST_TAIL)
 
 
 class Stack(NamedTuple):
@@ -69,8 +73,7 @@ def report_all(
 ) -> int:
     """Append an extension and its perfect extensions. Returns the new `n_nodes`.
 
-    The child's last extension has nothing after it to meet, and the one before needs a single count. So these
-    are appended too, and never visited.
+    The child's last extensions have so little below them that it is appended too, and they are never visited.
     """
     arena, n_extensions = space.arena, child.n_extensions
     while True:
@@ -78,17 +81,13 @@ def report_all(
         n_nodes, depth = n_nodes + 1, depth + 1
         if depth == child.depth:
             break
-    last = arena[child.keys + max(n_extensions - 1, 0)] * (n_extensions > 0)
-    last_item = arena[child.items + (last & SLOT_MASK)]
-    write_node(found, n_nodes, depth, last_item, last >> SLOT_BITS)
-    n_nodes += n_extensions > 0
-    child.next, child.stop = 0, n_extensions - 1
     if n_extensions > 1 and child.width:
-        before, count_of_both = arena[child.keys + n_extensions - 2], count_of_last_two(arena, child)
-        write_node(found, n_nodes, depth, arena[child.items + (before & SLOT_MASK)], before >> SLOT_BITS)
-        write_node(found, n_nodes + 1, depth + 1, last_item, count_of_both)
-        n_nodes, child.stop = n_nodes + 1 + (count_of_both >= min_count), n_extensions - 2
-    return n_nodes
+        child.next, child.stop = 0, n_extensions - tail_length(child)
+        return report_tail(arena, child, min_count, found, n_nodes)
+    last = arena[child.keys + max(n_extensions - 1, 0)] * (n_extensions > 0)
+    write_node(found, n_nodes, depth, arena[child.items + (last & SLOT_MASK)], last >> SLOT_BITS)
+    child.next, child.stop = 0, n_extensions - 1
+    return n_nodes + (n_extensions > 0)
 
 
 @inline
@@ -136,7 +135,7 @@ def walk(space: Workspace, shared: SharedRows, stack: Stack, found: Segment, goa
                 break
             level = frame.resume
             continue
-        if n_nodes + n_later + 2 + depth * is_guarded(goal) > len(found.counts):
+        if n_nodes + n_later + SPARE_NODES + depth * is_guarded(goal) > len(found.counts):
             outcome = SEGMENT_FULL
             break
 

@@ -31,32 +31,45 @@ def own_item(stored: int) -> int:
     return ~stored if stored < 0 else stored
 
 
-@kernel
-def tally_shapes(segment: Segment, n_optional_above: Int32s, tally: Int64Table) -> tuple[int, int]:
-    """Count the nodes by their numbers of required items (their own included) and of optional ones.
-
-    Nodes with no itemset of an allowed length become stems. Returns the shape that `tally` must have.
-    """
+@inline
+def tally_nodes(
+    segment: Segment, n_optional_above: Int32s, tally: Int64Table, is_low: bool
+) -> tuple[int, int]:
     depths, items = segment.tree
-    most_required = most_optional = optional_depths = 0
-    n_optional_above[0] = 0
+    most_required = most_optional = optional_depths = n_optional_above[0] = 0
     for node in range(len(depths)):
-        depth = depths[node]
-        # A word of flags is quicker, where it reaches, than reading back what was just written.
-        if depth < WORD_BITS - 1:
+        depth, is_optional = depths[node], items[node] < 0
+        if is_low:
             optional_depths &= (1 << depth) - 1
             n_optional = popcount(optional_depths)
-            optional_depths |= (items[node] < 0) << depth
+            optional_depths |= is_optional << depth
         else:
             n_optional = n_optional_above[depth]
-        n_optional_above[depth + 1] = n_optional + (items[node] < 0)
+            n_optional_above[depth + 1] = n_optional + is_optional
+            most_required, most_optional = (
+                max(most_required, depth + 1 - n_optional),
+                max(most_optional, n_optional),
+            )
         n_required = depth + 1 - n_optional
         if depth + 1 < segment.shortest or n_required > segment.longest:
             segment.counts[node] = 0
-        most_required, most_optional = max(most_required, n_required), max(most_optional, n_optional)
-        if n_required < tally.shape[0] and n_optional < tally.shape[1]:
+        if is_low or (n_required < tally.shape[0] and n_optional < tally.shape[1]):
             tally[n_required, n_optional] += segment.counts[node] != 0
     return most_required + 1, most_optional + 1
+
+
+@kernel
+def tally_shapes(
+    segment: Segment, height: int, n_optional_above: Int32s, tally: Int64Table
+) -> tuple[int, int]:
+    """Count the nodes by their numbers of required items (their own included) and of optional ones.
+
+    Nodes with no itemset of an allowed length become stems. Returns the shape that `tally` must grow to. A low
+    tree goes three times as fast, since a word of flags holds its path and it cannot outgrow the tally.
+    """
+    if height < min(WORD_BITS, tally.shape[0], tally.shape[1]):
+        return tally_nodes(segment, n_optional_above, tally, True)
+    return tally_nodes(segment, n_optional_above, tally, False)
 
 
 class DigestStack(NamedTuple):

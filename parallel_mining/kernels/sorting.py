@@ -1,9 +1,10 @@
 """Sorting and searching runs of integers in place, for other kernels."""
 
-from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.arrays import Array, Int64s
+from parallel_mining.kernels.intrinsics import LANES, broadcast, lanes_at_least, load, popcount, store
 from parallel_mining.kernels.toolchain.calling import inline
 
-FEW = 4
+MOST_TO_RANK = 256
 LARGEST = 2**63 - 1
 
 
@@ -24,34 +25,42 @@ def sort_run(values: Array, start: int, stop: int) -> None:
 
 
 @inline
-def sort_few(values: Array, start: int, length: int) -> None:
-    """Sort up to `FEW` 64-bit values without a branch. All `FEW` places are written."""
-    first = values[start] if length > 0 else LARGEST
-    second = values[start + 1] if length > 1 else LARGEST
-    third = values[start + 2] if length > 2 else LARGEST
-    fourth = values[start + 3] if length > 3 else LARGEST
-    first, second, third, fourth = (
-        min(first, second),
-        max(first, second),
-        min(third, fourth),
-        max(third, fourth),
-    )
-    first, third, second, fourth = (
-        min(first, third),
-        max(first, third),
-        min(second, fourth),
-        max(second, fourth),
-    )
-    values[start], values[start + 3] = first, fourth
-    values[start + 1], values[start + 2] = min(second, third), max(second, third)
+def room_to_sort(n_keys: int) -> int:
+    return 2 * (n_keys + LANES)
 
 
 @inline
-def sort_keys(values: Array, start: int, length: int) -> None:
-    if length <= FEW:
-        sort_few(values, start, length)
+def sort_keys(words: Int64s, start: int, n_keys: int) -> None:
+    """Sort distinct words that have `room_to_sort`, and leave a vector of zeros after them.
+
+    A key's place is the number of lesser ones. Counting those takes more steps than sorting, but no guesses.
+    """
+    copy = start + n_keys + LANES
+    if n_keys <= LANES:
+        keys, in_run = load(words, start), first_lanes(n_keys)
+        store(words, copy, keys)
+        # What lies beyond the run goes first, and is overwritten.
+        for position in range(copy + LANES - 1, copy - 1, -1):
+            key = words[position]
+            words[start + popcount(~lanes_at_least(keys, broadcast(key)) & in_run)] = key
+    elif n_keys <= MOST_TO_RANK:
+        for offset in range(0, n_keys, LANES):
+            store(words, copy + offset, load(words, start + offset))
+        store(words, copy + n_keys, broadcast(LARGEST))
+        for key in words[copy : copy + n_keys]:
+            place = start
+            for others in range(copy, copy + n_keys, LANES):
+                place += LANES - popcount(lanes_at_least(load(words, others), broadcast(key)))
+            words[place] = key
     else:
-        sort_run(values, start, start + length)
+        sort_run(words, start, start + n_keys)
+    store(words, start + n_keys, broadcast(0))
+
+
+@inline
+def first_lanes(n_lanes: int) -> int:
+    """A bit for each of them, or for all."""
+    return (1 << min(n_lanes, LANES)) - 1
 
 
 @inline

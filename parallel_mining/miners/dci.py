@@ -14,7 +14,7 @@ from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.dci_plan import ON_ROWS, Method, Planner, Work
 from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
-from parallel_mining.miners.search import search_classes
+from parallel_mining.miners.search import Bulk, search_classes
 
 # Finding the partners takes several times the memory of the level that they are found in.
 MOST_ENTRIES_FOR_PARTNERS = 1 << 21
@@ -25,26 +25,33 @@ def mine(problem: Problem) -> None:
     if problem.checkpoint.stage is Stage.SEARCH:
         _search(problem, ())
     elif problem.checkpoint.stage is Stage.CLASSES:
-        Dci(problem).search()
+        Dci(problem, Planner(problem)).search()
     elif frequent and can_grow(frequent, problem):
-        dci = Dci(problem)
+        planner, catalogue = Planner(problem), problem.transactions.catalogue
+        if frequent.length == 1 and planner.searches_at_once(Bulk.at_most(problem)):
+            problem.notes.append(LevelNote(2, Method.SEARCH.value, None, None, catalogue.n_rows))
+            _search(problem, problem.transactions.read(problem.job), catalogue.n_items - len(problem.counts))
+            return
+        dci = Dci(problem, planner)
         while frequent and can_grow(frequent, problem) and dci.has_rows:
             frequent = dci.next_level(frequent)
 
 
-def _search(problem: Problem, blocks: Iterable[Rows]) -> None:
+def _search(problem: Problem, blocks: Iterable[Rows], n_rare: int = 0) -> None:
     """Find all the rest, from the length in the last note on."""
     shortest = max(problem.notes[-1].length, problem.question.shortest)
-    search_classes(problem, blocks, problem.counts, problem.question._replace(shortest=shortest))
+    search_classes(
+        problem, blocks, problem.counts, problem.question._replace(shortest=shortest), n_rare=n_rare
+    )
 
 
 class Dci:
     """The rows of one run, in the form in which they are now counted."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, planner: Planner) -> None:
         job = problem.job
         self._problem, self._job, self._counts = problem, job, problem.counts
-        self._planner = Planner(problem)
+        self._planner = planner
         self._levels = LevelCounter(job, problem.question.min_count)
         self._rows = DirectCounter(job, len(problem.counts))
         self._counter: Counter = self._rows

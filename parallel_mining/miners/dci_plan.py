@@ -99,6 +99,16 @@ class Planner:
         self._method = Method.DIRECT
         self._spent = self._cost_of_candidate = 0.0
 
+    def searches_at_once(self, bulk: Bulk) -> bool:
+        """Whether the catalogue alone shows that the search is best, so the rows need not be held for the choice."""
+        if self._plan == "rows" or self._switch_level or not fits_search(self._job, self._counts, bulk):
+            return False
+        # No row has more pairs than the items make.
+        extent = Extent(*bulk, bulk.n_entries * len(self._counts) // 2, bulk.n_rows, can_search=True)
+        return self._plan == "search" or self._least_cost_of_all_levels(
+            extent
+        ) > self._cost_of_starting_search(extent)
+
     def measure(self, rows: DirectCounter) -> Extent:
         """Collective."""
         job, sizes = self._job, (rows.n_rows, rows.n_entries, rows.n_pairs)

@@ -102,9 +102,14 @@ def merged_bulk(job: Job, counts: Array, bulk: Bulk, blocks: Spool[Rows]) -> Bul
 
 
 def search_classes(
-    problem: Problem, blocks: Iterable[Rows], counts: Array, question: Question, aim: Aim = ALL_ITEMSETS
+    problem: Problem,
+    blocks: Iterable[Rows],
+    counts: Array,
+    question: Question,
+    aim: Aim = ALL_ITEMSETS,
+    n_rare: int = 0,
 ) -> None:
-    """Find the itemsets in all ranks' blocks, whose items have at most these rising counts.
+    """Find the itemsets in all ranks' blocks, whose items after the `n_rare` have at most these rising counts.
 
     A search that resumes within a class has its rows from the checkpoint, and does not read the blocks.
     """
@@ -112,7 +117,7 @@ def search_classes(
     is_saved = checkpoint.stage is Stage.SEARCH
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
-            parts = [] if is_saved else list(pack(blocks)) or [NO_ROWS]
+            parts = [] if is_saved else list(pack(blocks, n_rare)) or [NO_ROWS]
             bulk = Bulk(*checkpoint.facts["bulk"]) if is_saved else Bulk.of_parts(job, parts)
             if checkpoint.stage in (Stage.CLASSES, Stage.SEARCH):
                 require_budget(job, budget_to_search(job, counts, bulk))
@@ -148,7 +153,7 @@ def visit_classes(
         work_in_stints(problem, tasks, searchers, watch, can_read_again, **facts)
 
 
-def pack(blocks: Iterable[Rows]) -> Iterator[Part]:
+def pack(blocks: Iterable[Rows], n_rare: int = 0) -> Iterator[Part]:
     """Parts of bounded size, within each of which equal rows are merged."""
     cells, recent = np.empty(0, np.int32), np.zeros(MOST_RECENT_ROWS, np.int64)
     n_cells = n_rows = n_pairs = 0
@@ -158,7 +163,7 @@ def pack(blocks: Iterable[Rows]) -> Iterator[Part]:
                 yield Part(cells[: n_cells + 1], n_rows, n_pairs)
             cells = np.empty(max(room, PART_CELLS), np.int32)
             n_cells = n_rows = n_pairs = recent[:] = 0
-        n_cells, more_rows, more_pairs = pack_rows(block, cells, n_cells, recent)
+        n_cells, more_rows, more_pairs = pack_rows(block, n_rare, cells, n_cells, recent)
         n_rows, n_pairs = n_rows + more_rows, n_pairs + more_pairs
     if n_cells:
         yield Part(cells[: n_cells + 1], n_rows, n_pairs)
@@ -231,7 +236,7 @@ def _first_tasks(counts: Array, first: int, n_workers: int) -> list[Task]:
     shares = counts * later_entries**2
     shares[:first] = 0
     shares /= shares.sum()
-    n_tasks = TASKS_PER_WORKER * n_workers
+    n_tasks = TASKS_PER_WORKER * n_workers if n_workers > 1 else 1
     cuts = sorted(
         {first, *np.searchsorted(shares.cumsum(), np.arange(1, n_tasks) / n_tasks).tolist(), len(counts)}
     )

@@ -16,6 +16,7 @@ from parallel_mining.kernels.search import (
     FINISHED,
     PLACE,
     SEGMENT_FULL,
+    SPARE_NODES,
     Stack,
     open_root,
     search,
@@ -30,7 +31,8 @@ ARENAS_SHARE = 1 / 4
 FIRST_ARENA_WORDS = 1 << 16
 # Positions in the arena are kept as 32-bit numbers of half words.
 MOST_ARENA_WORDS = 1 << 30
-FIRST_SEGMENT_NODES = 1 << 15
+# From this size on, NumPy asks for huge pages. A segment with little in it is copied, which gives them back.
+FIRST_SEGMENT_NODES, FEW_NODES = 1 << 18, 1 << 14
 NODE_BYTES = 16
 # For the progress display: the part of a task that is taken to lie in a level's unvisited extensions.
 GIVEN_UP_SHARE = 0.9
@@ -148,9 +150,10 @@ class Searcher:
         """Hand over what has been found so far. Between tasks that is a copy, and the segment starts anew."""
         n_nodes, ((depths, items), counts, *lengths) = self._place["n_nodes"], self._found
         segment = Segment(Tree(depths[:n_nodes], items[:n_nodes]), counts[:n_nodes], *lengths)
+        is_copied = is_between_tasks or n_nodes < FEW_NODES
+        self._n_itemsets += self._collector.add(copy.deepcopy(segment) if is_copied else segment)
         if is_between_tasks:
-            segment, self._place["n_nodes"] = copy.deepcopy(segment), 0
-        self._n_itemsets += self._collector.add(segment)
+            self._place["n_nodes"] = 0
 
     def _route_to(self, level: int) -> tuple[int, ...]:
         return tuple((self._frames["next"][:level] - 1).tolist())
@@ -172,11 +175,11 @@ class Searcher:
         return outcome
 
     def _new_segment(self, previous_nodes: int) -> Segment:
-        """Segments grow, so that a small result takes little and a large one gets huge pages."""
+        """Segments grow, so that a small result takes little and a large one has few."""
         n_nodes = min(
             max(8 * previous_nodes, FIRST_SEGMENT_NODES), self._allowance.segment_bytes // NODE_BYTES
         )
-        n_nodes = max(n_nodes, 2 * len(self._counts) + 2)
+        n_nodes = max(n_nodes, 2 * len(self._counts) + SPARE_NODES)
         counts, tree = np.split(np.empty(2 * n_nodes, np.int64), 2)
         depths, items = np.split(tree.view(np.int32), 2)
         n_stems = self._place["n_nodes"] = self._frames[self._place["level"]]["depth"]

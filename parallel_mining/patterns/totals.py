@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from parallel_mining.data.labels import Labels
 from parallel_mining.kernels.segments import DIGEST_PRIME, DigestStack, Segment, digest_segment, tally_shapes
 
 # Enough for most trees; a deeper one is tallied a second time.
-USUAL_TALLY_SHAPE = (32, 64)
+USUAL_TALLY_SHAPE = (64, 64)
 
 
 class Shape(NamedTuple):
@@ -48,17 +49,19 @@ def height_of(segment: Segment) -> int:
 
 def shapes_of(segment: Segment) -> Counter[Shape]:
     """The number of nodes of each shape. This also turns nodes that stand for nothing into stems."""
-    n_optional_above = np.empty(len(segment.counts) + 1, np.int32)
-    tally = np.zeros(USUAL_TALLY_SHAPE, np.int64)
-    needed = tally_shapes(segment, n_optional_above, tally)
+    height = height_of(segment)
+    n_optional_above, tally = np.empty(height + 1, np.int32), np.zeros(USUAL_TALLY_SHAPE, np.int64)
+    needed = tally_shapes(segment, height, n_optional_above, tally)
     if needed[0] > tally.shape[0] or needed[1] > tally.shape[1]:
         tally = np.zeros(needed, np.int64)
-        tally_shapes(segment, n_optional_above, tally)
-    shapes: Counter[Shape] = Counter()
-    for n_required, n_optional in np.argwhere(tally).tolist():
-        fewest, most = max(segment.shortest - n_required, 0), min(segment.longest - n_required, n_optional)
-        shapes[Shape(n_required, n_optional, fewest, most)] = int(tally[n_required, n_optional])
-    return shapes
+        tally_shapes(segment, height, n_optional_above, tally)
+    n_required, n_optional = kinds = tally.nonzero()
+    fewest, most = (
+        np.maximum(segment.shortest - n_required, 0),
+        np.minimum(segment.longest - n_required, n_optional),
+    )
+    shapes = map(Shape._make, np.column_stack((*kinds, fewest, most)).tolist())
+    return Counter(dict(zip(shapes, tally[kinds].tolist(), strict=True)))
 
 
 def total_of(shapes: Counter[Shape]) -> int:
@@ -66,12 +69,13 @@ def total_of(shapes: Counter[Shape]) -> int:
 
 
 def totals_by_length(shapes: Counter[Shape]) -> dict[int, int]:
-    totals: Counter[int] = Counter()
-    for shape, n_nodes in shapes.items():
-        for size, choices in enumerate(_binomials(shape.n_optional, shape.most + 1)):
-            if size >= shape.fewest:
-                totals[shape.n_required + size] += n_nodes * choices
-    return dict(sorted(totals.items()))
+    totals = [0] * max((shape.n_required + shape.most + 1 for shape in shapes), default=0)
+    for (n_required, n_optional, fewest, most), n_nodes in shapes.items():
+        for length, choices in enumerate(
+            islice(_binomials(n_optional, most + 1), fewest, None), n_required + fewest
+        ):
+            totals[length] += n_nodes * choices
+    return {length: total for length, total in enumerate(totals) if total}
 
 
 def digest_of(segment: Segment, labels: Labels) -> int:

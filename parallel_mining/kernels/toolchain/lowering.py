@@ -21,6 +21,9 @@ SLOW_PEXT = ("bdver4", "znver1", "znver2")
 WORD = ir.IntType(intrinsics.WORD_BITS)
 WORDS = ir.VectorType(WORD, intrinsics.LANES)
 INT32 = ir.IntType(32)
+HALVES = ir.VectorType(INT32, intrinsics.LANES)
+FLAGS = ir.VectorType(ir.IntType(1), intrinsics.LANES)
+FLAG_BITS = ir.IntType(intrinsics.LANES)
 BYTES = ir.VectorType(ir.IntType(8), intrinsics.VECTOR_BITS // 8)
 
 INTRINSICS: dict[Callable[..., Any], Any] = {}
@@ -100,13 +103,18 @@ def load(_typing: Any, words: Any, position: Any) -> Any:
     return vector(words, word), emit
 
 
-@lowers(intrinsics.store)
-def store(_typing: Any, words: Any, position: Any, value: Any) -> Any:
+def lower_store(declaration: Callable[..., Any], stored: Any) -> None:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = element_pointer(context, builder, signature, arguments)
-        builder.store(arguments[2], builder.bitcast(pointer, WORDS.as_pointer()), align=1)
+        pointer = builder.bitcast(
+            element_pointer(context, builder, signature, arguments), stored.as_pointer()
+        )
+        builder.store(builder.trunc(arguments[2], stored), pointer, align=1)
 
-    return types.none(words, word, vector), emit
+    lowers(declaration)(lambda _typing, array, position, value: (types.none(array, word, vector), emit))
+
+
+lower_store(intrinsics.store, WORDS)
+lower_store(intrinsics.store_halves, HALVES)
 
 
 @lowers(intrinsics.prefetch)
@@ -133,7 +141,7 @@ def read_file(_typing: Any, array: Any, position: Any, file: Any, n_bytes: Any, 
 def broadcast(_typing: Any, value: Any) -> Any:
     def emit(builder: Any, value: Any) -> Any:
         first_lane = builder.insert_element(WORDS(None), value, INT32(0))
-        return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(INT32, WORDS.count)(None))
+        return builder.shuffle_vector(first_lane, first_lane, HALVES(None))
 
     return value_intrinsic(vector(word), emit)
 
@@ -143,6 +151,56 @@ def lane_sum(_typing: Any, value: Any) -> Any:
     return value_intrinsic(
         word(vector), lambda builder, lanes: call(builder, "llvm.vector.reduce.add.v8i64", WORD, lanes)
     )
+
+
+@lowers(intrinsics.lane_sums)
+def lane_sums(_typing: Any, vectors: Any) -> Any:
+    def emit(builder: Any, vectors: Any) -> Any:
+        sums = cgutils.unpack_tuple(builder, vectors)
+        evens, odds = (HALVES(list(range(first, 2 * WORDS.count, 2))) for first in (0, 1))
+        while len(sums) > 1:
+            sums = [
+                builder.add(builder.shuffle_vector(*pair, evens), builder.shuffle_vector(*pair, odds))
+                for pair in zip(sums[::2], sums[1::2], strict=True)
+            ]
+        return sums[0]
+
+    return value_intrinsic(vector(types.UniTuple(vector, WORDS.count)), emit)
+
+
+@lowers(intrinsics.vector_of)
+def vector_of(_typing: Any, words: Any) -> Any:
+    def emit(builder: Any, words: Any) -> Any:
+        lanes = WORDS(None)
+        for lane, value in enumerate(cgutils.unpack_tuple(builder, words)):
+            lanes = builder.insert_element(lanes, value, INT32(lane))
+        return lanes
+
+    return value_intrinsic(vector(types.UniTuple(word, WORDS.count)), emit)
+
+
+@lowers(intrinsics.maximum)
+def maximum(_typing: Any, left: Any, right: Any) -> Any:
+    return value_intrinsic(
+        vector(vector, vector), lambda builder, *both: call(builder, "llvm.smax.v8i64", WORDS, *both)
+    )
+
+
+@lowers(intrinsics.lanes_at_least)
+def lanes_at_least(_typing: Any, left: Any, right: Any) -> Any:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.icmp_signed(">=", left, right), FLAG_BITS), WORD)
+
+    return value_intrinsic(word(vector, vector), emit)
+
+
+@lowers(intrinsics.compress)
+def compress(_typing: Any, value: Any, lanes: Any) -> Any:
+    def emit(builder: Any, value: Any, lanes: Any) -> Any:
+        flags = builder.bitcast(builder.trunc(lanes, FLAG_BITS), FLAGS)
+        return call(builder, "llvm.experimental.vector.compress.v8i64", WORDS, value, flags, WORDS(None))
+
+    return value_intrinsic(vector(vector, word), emit)
 
 
 def lower_bytewise(declaration: Callable[..., Any], combine: Callable[..., Any]) -> None:
