@@ -29,7 +29,9 @@ LEAST_SLAB_BYTES = 16 * MEGABYTE
 def partners_in(level: Level, n_items: int) -> Rows:
     """For each item, the later items that can join its class in itemsets longer than the level's."""
     pairs = (level.itemsets[:, :1].astype(np.int64) * n_items + level.itemsets[:, 1:]).reshape(-1)
-    owners, partners = np.divmod(np.unique(pairs), n_items)
+    # `np.unique` would import NumPy's masked arrays, which takes as long as a level.
+    pairs.sort()
+    owners, partners = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], n_items)
     n_partners = np.bincount(owners, minlength=n_items)
     n_partners[n_partners < level.length] = 0
     return Rows.from_lengths(n_partners, partners[n_partners[owners] > 0])
@@ -74,7 +76,7 @@ class _Filler:
 
     def __init__(self, partners: Rows, slabs: Spool[ClassTiles]) -> None:
         self._partners, self._slabs = partners, slabs
-        live_items = np.union1d(np.flatnonzero(partners.lengths), partners.items)
+        live_items = np.flatnonzero(partners.lengths + np.bincount(partners.items, minlength=partners.n_rows))
         self._scratch = tile_scratch(live_items, partners.n_rows)
         self.n_rows = 0
         self._open_slab()

@@ -1,5 +1,6 @@
 """Machine code on disk: one file for each kernel module, processor and version of the sources."""
 
+import atexit
 import fcntl
 import functools
 import hashlib
@@ -8,6 +9,7 @@ import os
 import re
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from parallel_mining.errors import OutputError
 
 KERNELS = Path(__file__).parent.parent
 CHECKSUM_BYTES = 8
+# It takes half of a first run's time, so it gets a head start beside the others.
+SLOWEST_TO_COMPILE = "parallel_mining.kernels.search"
 IMPORT_OF_KERNELS = re.compile(rb"^from parallel_mining\.kernels\.(\w+) import", re.MULTILINE)
 
 log = logging.getLogger("parallel_mining")
@@ -70,15 +74,23 @@ def cache_directory() -> Path:
 
 def compiled_file(module: str) -> Path:
     """The module's object file. The first process to miss it compiles it while the others wait."""
-    stem = module.rpartition(".")[2]
-    path = cache_directory() / f"{stem}-{_version_of(stem)}.o"
-    if not _is_whole(path):
-        _announce_compiling()
-        with path.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not _is_whole(path):
-                _compile(module, path)
+    if not _is_whole(path := _path_of(module)):
+        _begin_compiling()
+        _compile_once(module)
     return path
+
+
+def _path_of(module: str) -> Path:
+    stem = module.rpartition(".")[2]
+    return cache_directory() / f"{stem}-{_version_of(stem)}.o"
+
+
+def _compile_once(module: str) -> None:
+    path = _path_of(module)
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _is_whole(path):
+            _compile(module, path)
 
 
 def _checksum(code: bytes) -> bytes:
@@ -92,8 +104,16 @@ def _is_whole(path: Path) -> bool:
 
 
 @functools.cache
-def _announce_compiling() -> None:
+def _begin_compiling() -> None:
     log.warning("Compiling kernels for this processor, once: later runs find them in %s", cache_directory())
+    if (os.cpu_count() or 1) > 1:
+        threading.Thread(target=_compile_ahead, daemon=True).start()
+
+
+def _compile_ahead() -> None:
+    """A run that needs the module will meet any error again, and report it."""
+    with suppress(Exception):
+        _compile_once(SLOWEST_TO_COMPILE)
 
 
 @functools.cache
@@ -131,14 +151,17 @@ def _compile(module: str, path: Path) -> None:
     import subprocess
 
     search_path = os.pathsep.join([str(KERNELS.parent.parent), *sys.path])
-    compiler = subprocess.run(
+    compiler = subprocess.Popen(
         [sys.executable, "-m", f"{__package__}.compiler", module],
         env={**os.environ, "PYTHONPATH": search_path, "NUMBA_DISABLE_JIT": "0"},
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
     )
+    atexit.register(compiler.kill)
+    code, complaints = compiler.communicate()
     if compiler.returncode:
-        raise RuntimeError(f"{module} did not compile:\n{compiler.stderr.decode()[-2000:]}")
+        raise RuntimeError(f"{module} did not compile:\n{complaints.decode()[-2000:]}")
     unfinished = path.with_suffix(f".{os.getpid()}")
-    unfinished.write_bytes(compiler.stdout + _checksum(compiler.stdout))
+    unfinished.write_bytes(code + _checksum(code))
     unfinished.replace(path)
