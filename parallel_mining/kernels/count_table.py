@@ -7,7 +7,15 @@ only itemsets of the table are asked for, so every answer is exact.
 from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
-from parallel_mining.kernels.intrinsics import prefetch, read_file, shift_right, trailing_zeros
+from parallel_mining.kernels.intrinsics import (
+    broadcast,
+    lanes_at_least,
+    load,
+    prefetch,
+    read_file,
+    shift_right,
+    trailing_zeros,
+)
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 IN_MEMORY = -1
@@ -17,6 +25,7 @@ SLOT_BYTES = 8 * SLOT_WORDS
 BUCKET_SLOTS = 4
 BUCKET_WORDS = BUCKET_SLOTS * SLOT_WORDS
 BUCKET_BYTES = BUCKET_SLOTS * SLOT_BYTES
+LANES_OF_KEYS = 0b01010101
 LOW_HALF = (1 << 32) - 1
 LOOK_AHEAD = 16
 
@@ -69,13 +78,13 @@ def count_of(table: CountTable, key: int) -> int:
     """0 if the itemset is missing."""
     first, bucket = part_of_key(key, table.n_parts) * table.part_size, home_of_key(key, table.part_size)
     while True:
-        start, matches = (first + bucket) * BUCKET_WORDS, 0
+        start = (first + bucket) * BUCKET_WORDS
         if table.file != IN_MEMORY:
             if read_file(table.slots, 0, table.file, BUCKET_BYTES, 8 * start) != BUCKET_BYTES:
                 return 0
             start = 0
-        for word in range(0, BUCKET_WORDS, SLOT_WORDS):
-            matches |= (table.slots[start + word] == key) << word
+        words, keys = load(table.slots, start), broadcast(key)
+        matches = lanes_at_least(words, keys) & lanes_at_least(keys, words) & LANES_OF_KEYS
         # The first match counts: the empty itemset's key is also that of the free slots after it.
         if matches:
             return table.slots[start + trailing_zeros(matches) + 1]

@@ -10,6 +10,7 @@ from parallel_mining.kernels.arrays import Array
 WORD_BITS = 64
 LANES = 8
 VECTOR_BITS = LANES * WORD_BITS
+VECTOR_CELLS = 2 * LANES
 
 
 class Vector:
@@ -28,6 +29,11 @@ def load(words: Array, position: int) -> Vector:
 
 def store(words: Array, position: int, vector: Vector) -> None:
     """Write eight words from `position` on."""
+    raise NotImplementedError
+
+
+def copy_cells(source: Array, start: int, target: Array, position: int, n_cells: int) -> None:
+    """Copy this many 32-bit numbers, or `VECTOR_CELLS` if that is less. No others are read or written."""
     raise NotImplementedError
 
 
@@ -68,6 +74,11 @@ def lanes_at_least(left: Vector, right: Vector) -> int:
 
 def compress(vector: Vector, lanes: int) -> Vector:
     """The lanes whose bits are set, and then zeros."""
+    raise NotImplementedError
+
+
+def inserted(cells: Vector, cell: int) -> Vector:
+    """Sixteen rising 32-bit numbers with one more in its place, and without the greatest."""
     raise NotImplementedError
 
 

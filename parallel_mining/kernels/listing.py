@@ -4,15 +4,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from parallel_mining.kernels.arrays import Array, Int32s, Int64s, Layout, Rows
+from parallel_mining.kernels.arrays import Array, Int32s, Int32Table, Int64s, Layout, Rows
+from parallel_mining.kernels.intrinsics import VECTOR_CELLS, inserted, load, store
+from parallel_mining.kernels.runs import copy_items
 from parallel_mining.kernels.segments import Segment, own_item
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 PLACE = np.dtype([(name, np.int64) for name in ("node", "n_chosen", "is_entered", "n_of_node")])
 NO_LIMIT = 2**63 - 1
-# Longer itemsets are sorted one by one, since the triangle grows with the square of its rows.
-TRIANGLE_ROWS = 256
+# Longer itemsets are sorted one by one, since the table of prefixes grows with the square of its rows.
+LONGEST_SORTED_PREFIX = 256
+PAST_LAST_ITEM = 2**31 - 1
 
 
 class Batch(NamedTuple):
@@ -37,8 +40,8 @@ class Cursor(NamedTuple):
     """How far the listing of a segment has come.
 
     `chosen` holds rising positions in `choices`, the node's copy of `optional`, the optional ancestors.
-    `sorted_prefixes` is a triangle: its row k holds the first k items `taken` (required, own, then chosen), in
-    order. `prefix_widths[k]` is that row's width.
+    Row k of `sorted_prefixes` holds the first k items `taken` (required, own, then chosen) in order, and then
+    `PAST_LAST_ITEM`. `prefix_widths[k]` is that row's width.
     """
 
     place: Annotated[Array, Layout(PLACE)]
@@ -47,30 +50,21 @@ class Cursor(NamedTuple):
     choices: Int32s
     chosen: Int32s
     taken: Int32s
-    sorted_prefixes: Int32s
+    sorted_prefixes: Int32Table
     prefix_widths: Int64s
 
 
 @inline
-def triangle_row(length: int) -> int:
-    return length * (length - 1) // 2
-
-
-@inline
 def extend_prefix(cursor: Cursor, length: int, item: int, widths: Int64s) -> None:
-    """Fill row `length` with the row above and one more item. Min and max insert it without a branch."""
-    sorted_prefixes = cursor.sorted_prefixes
+    """Fill row `length` with the row above and one more item."""
     cursor.prefix_widths[length] = cursor.prefix_widths[length - 1] + widths[item]
     cursor.taken[length - 1] = item
-    if length > TRIANGLE_ROWS:
+    if length > LONGEST_SORTED_PREFIX:
         return
-    above, row = triangle_row(length - 1), triangle_row(length)
-    carried = item
-    for position in range(length - 1):
-        present = sorted_prefixes[above + position]
-        sorted_prefixes[row + position] = min(present, carried)
-        carried = max(present, carried)
-    sorted_prefixes[row + length - 1] = carried
+    above, row = cursor.sorted_prefixes[length - 1], cursor.sorted_prefixes[length]
+    for first in range(0, length, VECTOR_CELLS):
+        store(row, first, inserted(load(above, first), item))
+        item = max(item, above[first + VECTOR_CELLS - 1])
 
 
 @inline
@@ -111,8 +105,7 @@ def list_itemsets(
             n_optional_above[depth + 1] = n_optional + (stored_items[node] < 0)
             if n_required <= segment.longest:
                 extend_prefix(cursor, n_required, optional[n_optional], widths)
-            for position in range(n_optional if count else 0):
-                choices[position] = optional[position]
+            copy_items(optional, 0, n_optional * (count > 0), choices, 0)
             if count and most_per_node != NO_LIMIT:
                 sort_run(choices, 0, n_optional)
 
@@ -121,13 +114,10 @@ def list_itemsets(
             is_full = n_listed == len(batch.counts) or n_entries + length > len(items)
             if is_full or (n_listed and prefix_widths[length] > room):
                 break
-            if length <= TRIANGLE_ROWS:
-                row = triangle_row(length)
-                for position in range(length):
-                    items[n_entries + position] = sorted_prefixes[row + position]
+            if length <= LONGEST_SORTED_PREFIX:
+                copy_items(sorted_prefixes[length], 0, length, items, n_entries)
             else:
-                for position in range(length):
-                    items[n_entries + position] = taken[position]
+                copy_items(taken, 0, length, items, n_entries)
                 sort_run(items, n_entries, n_entries + length)
             n_entries += length
             room -= prefix_widths[length]

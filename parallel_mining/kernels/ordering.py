@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from parallel_mining.kernels.arrays import Bytes, Int64s, Texts
 from parallel_mining.kernels.intrinsics import WORD_BITS, prefetch, shift_right
 from parallel_mining.kernels.listing import Batch
+from parallel_mining.kernels.runs import copy_items
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 ZERO, NINE = b"09"
@@ -112,8 +113,7 @@ def itemset_precedes(batch: Batch, first: int, second: int) -> bool:
 def copy_itemset(source: Batch, row: int, target: Batch, target_row: int) -> None:
     start, target_start = source.rows.offsets[row], target.rows.offsets[target_row]
     length = source.rows.offsets[row + 1] - start
-    for position in range(length):
-        target.rows.items[target_start + position] = source.rows.items[start + position]
+    copy_items(source.rows.items, start, start + length, target.rows.items, target_start)
     target.rows.offsets[target_row + 1] = target_start + length
     target.counts[target_row] = source.counts[row]
 

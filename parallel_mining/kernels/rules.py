@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Bytes, Floats, Int32s, Int64s, Rows
 from parallel_mining.kernels.count_table import CountTable, count_of, expect, key_of
-from parallel_mining.kernels.intrinsics import VECTOR_BITS, load, store
 from parallel_mining.kernels.listing import Batch, choose_next
+from parallel_mining.kernels.runs import copy_items
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 EITHER_SIDE, ANTECEDENT, CONSEQUENT = range(3)
@@ -13,8 +13,6 @@ ITEMSET, N_CHOSEN = range(2)
 MISSING_COUNT = -1
 FITS_A_WORD = 2.0**62
 KEYS_AHEAD = 64
-# Items are copied a vector at a time, so the itemsets and the antecedents have this many to spare at their end.
-SPARE_ITEMS = VECTOR_BITS // 32
 
 
 class RuleBatch(NamedTuple):
@@ -85,17 +83,9 @@ def write_sides(itemset: Int32s, walk: Walk, n_chosen: int, rules: RuleBatch, ru
 def is_full(rules: RuleBatch, n_rules: int, length: int) -> bool:
     return (
         n_rules == len(rules.counts)
-        or rules.antecedents.offsets[n_rules] + length + SPARE_ITEMS > len(rules.antecedents.items)
+        or rules.antecedents.offsets[n_rules] + length > len(rules.antecedents.items)
         or rules.consequents.offsets[n_rules] + length > len(rules.consequents.items)
     )
-
-
-@inline
-def copy_items(source: Int32s, start: int, stop: int, target: Int32s, position: int) -> None:
-    store(target, position, load(source, start))
-    while start + SPARE_ITEMS < stop:
-        start, position = start + SPARE_ITEMS, position + SPARE_ITEMS
-        store(target, position, load(source, start))
 
 
 @kernel
@@ -117,14 +107,17 @@ def count_peelings(itemsets: Rows, table: CountTable, peelings: Peelings) -> Non
 
 @kernel
 def peel_rules(itemsets: Batch, peelings: Peelings, demands: Demands, place: Int64s, rules: RuleBatch) -> int:
-    """As `grow_rules`, where any one item is the consequent. That needs no walk, and no branch on the confidence."""
+    """As `grow_rules`, where any one item is the consequent. That needs no walk, and no branch on the confidence.
+
+    The consequents' offsets are left alone: they must already count up.
+    """
     offsets, items = itemsets.rows
     antecedents, consequents = rules.antecedents, rules.consequents
     n_rules = end = 0
     for row in range(place[ITEMSET], len(itemsets.counts)):
         start, stop, count = offsets[row], offsets[row + 1], itemsets.counts[row]
         for gap in range(start + place[N_CHOSEN], stop if stop - start > 1 else start):
-            if n_rules == len(rules.counts) or end + stop - start + SPARE_ITEMS > len(antecedents.items):
+            if n_rules == len(rules.counts) or end + stop - start > len(antecedents.items):
                 place[ITEMSET], place[N_CHOSEN] = row, gap - start
                 return n_rules
             item = items[gap]
@@ -137,7 +130,7 @@ def peel_rules(itemsets: Batch, peelings: Peelings, demands: Demands, place: Int
             rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, right
             passes = cross(count, demands.denominator, left, demands.numerator) >= demands.is_strict
             n_rules, end = n_rules + passes, end + passes * (stop - start - 1)
-            antecedents.offsets[n_rules], consequents.offsets[n_rules] = end, n_rules
+            antecedents.offsets[n_rules] = end
         place[N_CHOSEN] = 0
     place[ITEMSET] = len(itemsets.counts)
     return n_rules

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.intrinsics import VECTOR_CELLS
 from parallel_mining.kernels.listing import (
+    LONGEST_SORTED_PREFIX,
     NO_LIMIT,
+    PAST_LAST_ITEM,
     PLACE,
-    TRIANGLE_ROWS,
     Batch,
     Cursor,
     Style,
@@ -111,11 +113,8 @@ def _start(segment: Segment) -> _Underway:
     height = height_of(segment)
     longest = min(height, segment.longest)
     n_optional_above, optional, choices, chosen, taken = np.zeros((5, height + 1), np.int32)
-    n_rows = min(longest, TRIANGLE_ROWS)
-    sorted_prefixes, widths = (
-        np.empty(n_rows * (n_rows + 1) // 2, np.int32),
-        np.zeros(longest + 1, np.int64),
-    )
+    n_rows, widths = min(longest, LONGEST_SORTED_PREFIX) + 1, np.zeros(longest + 1, np.int64)
+    sorted_prefixes = np.full((n_rows, n_rows + -n_rows % VECTOR_CELLS), PAST_LAST_ITEM, np.int32)
     cursor = Cursor(
         np.zeros(1, PLACE), n_optional_above, optional, choices, chosen, taken, sorted_prefixes, widths
     )

@@ -18,7 +18,6 @@ from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
 from parallel_mining.kernels.rules import (
     ITEMSET,
     MISSING_COUNT,
-    SPARE_ITEMS,
     Demands,
     Peelings,
     RuleBatch,
@@ -45,8 +44,9 @@ LONGEST_RUN = 1 << 21
 # The room on each side of a batch, in items a rule.
 USUAL_ANTECEDENT, USUAL_CONSEQUENT = 10, 6
 FULL_ENOUGH = 2 / 3
-# All batches share these improvements.
+# Batches share these improvements and offsets.
 NOT_WORKED_OUT = np.full(BATCH_RULES, np.nan)
+ONE_ITEM_EACH = np.arange(BATCH_RULES + 1)
 
 
 class Recipe(NamedTuple):
@@ -165,12 +165,10 @@ def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[Ru
     if demands.longest_consequent == 1 and not demands.n_placed:
         peelings = Peelings(np.empty(len(itemsets.rows.items), np.int64), np.zeros_like(table.item_keys))
         count_peelings(itemsets.rows, table, peelings)
-    itemsets = Batch(
-        Rows(itemsets.rows.offsets, np.pad(itemsets.rows.items, (0, SPARE_ITEMS))), itemsets.counts
-    )
     while walk.place[ITEMSET] < len(itemsets.counts):
         room = _empty_rules(len(walk.chosen), demands.longest_consequent)
         if peelings:
+            room = room._replace(consequents=Rows(ONE_ITEM_EACH, room.consequents.items))
             n_rules = peel_rules(itemsets, peelings, demands, walk.place, room)
         else:
             n_rules = grow_rules(itemsets, table, demands, walk, room)
@@ -193,7 +191,7 @@ def _walk(rows: Rows) -> Walk:
 
 def _empty_rules(longest: int, longest_consequent: int) -> RuleBatch:
     left, right = (
-        empty_batch(BATCH_RULES, BATCH_RULES * length + longest + SPARE_ITEMS)
+        empty_batch(BATCH_RULES, BATCH_RULES * length + longest)
         for length in (USUAL_ANTECEDENT, min(USUAL_CONSEQUENT, longest_consequent))
     )
     return RuleBatch(

@@ -22,6 +22,7 @@ WORD = ir.IntType(intrinsics.WORD_BITS)
 WORDS = ir.VectorType(WORD, intrinsics.LANES)
 INT32 = ir.IntType(32)
 HALVES = ir.VectorType(INT32, intrinsics.LANES)
+CELLS = ir.VectorType(INT32, intrinsics.VECTOR_CELLS)
 FLAGS = ir.VectorType(ir.IntType(1), intrinsics.LANES)
 FLAG_BITS = ir.IntType(intrinsics.LANES)
 BYTES = ir.VectorType(ir.IntType(8), intrinsics.VECTOR_BITS // 8)
@@ -47,9 +48,9 @@ def call(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def element_pointer(context: Any, builder: Any, signature: Any, arguments: Any, checked: bool = True) -> Any:
+def element_pointer(context: Any, builder: Any, kinds: Any, arguments: Any, checked: bool = True) -> Any:
     """The address of `arguments[0][arguments[1]]`."""
-    array_type, index_type = signature.args[:2]
+    array_type, index_type = kinds[:2]
     array = context.make_array(array_type)(context, builder, arguments[0])
     index = context.cast(builder, arguments[1], index_type, types.intp)
     checked = checked and context.enable_boundscheck
@@ -67,12 +68,12 @@ INDEXED_TYPES = (types.uint8, types.int32, types.int64, types.float64)
 
 
 def read_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(element_pointer(context, builder, signature, arguments))
+    return builder.load(element_pointer(context, builder, signature.args, arguments))
 
 
 def write_element(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     value = context.cast(builder, arguments[2], signature.args[2], signature.args[0].dtype)
-    builder.store(value, element_pointer(context, builder, signature, arguments))
+    builder.store(value, element_pointer(context, builder, signature.args, arguments))
 
 
 for element_type in INDEXED_TYPES:
@@ -97,7 +98,7 @@ for method in ("add", "sub", "mul"):
 @lowers(intrinsics.load)
 def load(_typing: Any, words: Any, position: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = element_pointer(context, builder, signature, arguments)
+        pointer = element_pointer(context, builder, signature.args, arguments)
         return builder.load(builder.bitcast(pointer, WORDS.as_pointer()), align=1)
 
     return vector(words, word), emit
@@ -106,7 +107,7 @@ def load(_typing: Any, words: Any, position: Any) -> Any:
 def lower_store(declaration: Callable[..., Any], stored: Any) -> None:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer = builder.bitcast(
-            element_pointer(context, builder, signature, arguments), stored.as_pointer()
+            element_pointer(context, builder, signature.args, arguments), stored.as_pointer()
         )
         builder.store(builder.trunc(arguments[2], stored), pointer, align=1)
 
@@ -117,10 +118,30 @@ lower_store(intrinsics.store, WORDS)
 lower_store(intrinsics.store_halves, HALVES)
 
 
+@lowers(intrinsics.copy_cells)
+def copy_cells(_typing: Any, source: Any, start: Any, target: Any, position: Any, n_cells: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        reading, writing = (
+            builder.bitcast(
+                element_pointer(context, builder, signature.args[at:], arguments[at:], checked=False),
+                CELLS.as_pointer(),
+            )
+            for at in (0, 2)
+        )
+        n_cells = splat(builder, builder.trunc(arguments[4], INT32), CELLS)
+        are_copied, alignment = builder.icmp_signed("<", CELLS(list(range(CELLS.count))), n_cells), INT32(4)
+        cells = call(
+            builder, "llvm.masked.load.v16i32.p0", CELLS, reading, alignment, are_copied, CELLS(None)
+        )
+        call(builder, "llvm.masked.store.v16i32.p0", ir.VoidType(), cells, writing, alignment, are_copied)
+
+    return types.none(source, word, target, word, word), emit
+
+
 @lowers(intrinsics.prefetch)
 def prefetch(_typing: Any, array: Any, position: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = element_pointer(context, builder, signature, arguments, checked=False)
+        pointer = element_pointer(context, builder, signature.args, arguments, checked=False)
         for_reading, into_all_caches, as_data = INT32(0), INT32(3), INT32(1)
         address = builder.bitcast(pointer, cgutils.voidptr_t)
         call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, into_all_caches, as_data)
@@ -131,19 +152,22 @@ def prefetch(_typing: Any, array: Any, position: Any) -> Any:
 @lowers(intrinsics.read_file)
 def read_file(_typing: Any, array: Any, position: Any, file: Any, n_bytes: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(element_pointer(context, builder, signature, arguments), cgutils.voidptr_t)
+        address = builder.bitcast(
+            element_pointer(context, builder, signature.args, arguments), cgutils.voidptr_t
+        )
         return call(builder, "pread", WORD, builder.trunc(arguments[2], INT32), address, *arguments[3:])
 
     return word(array, word, word, word, word), emit
 
 
+def splat(builder: Any, value: Any, kind: Any = WORDS) -> Any:
+    first_lane = builder.insert_element(kind(None), value, INT32(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(INT32, kind.count)(None))
+
+
 @lowers(intrinsics.broadcast)
 def broadcast(_typing: Any, value: Any) -> Any:
-    def emit(builder: Any, value: Any) -> Any:
-        first_lane = builder.insert_element(WORDS(None), value, INT32(0))
-        return builder.shuffle_vector(first_lane, first_lane, HALVES(None))
-
-    return value_intrinsic(vector(word), emit)
+    return value_intrinsic(vector(word), splat)
 
 
 @lowers(intrinsics.lane_sum)
@@ -199,6 +223,17 @@ def compress(_typing: Any, value: Any, lanes: Any) -> Any:
     def emit(builder: Any, value: Any, lanes: Any) -> Any:
         flags = builder.bitcast(builder.trunc(lanes, FLAG_BITS), FLAGS)
         return call(builder, "llvm.experimental.vector.compress.v8i64", WORDS, value, flags, WORDS(None))
+
+    return value_intrinsic(vector(vector, word), emit)
+
+
+@lowers(intrinsics.inserted)
+def inserted(_typing: Any, cells: Any, cell: Any) -> Any:
+    def emit(builder: Any, cells: Any, cell: Any) -> Any:
+        cells, new = builder.bitcast(cells, CELLS), splat(builder, builder.trunc(cell, INT32), CELLS)
+        moved_up = builder.shuffle_vector(cells, new, CELLS([CELLS.count, *range(CELLS.count - 1)]))
+        from_new_on = call(builder, "llvm.smax.v16i32", CELLS, moved_up, new)
+        return builder.bitcast(call(builder, "llvm.smin.v16i32", CELLS, cells, from_new_on), WORDS)
 
     return value_intrinsic(vector(vector, word), emit)
 
