@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Bytes, Floats, Int32s, Int64s, Rows
 from parallel_mining.kernels.count_table import CountTable, count_of, expect, key_of
+from parallel_mining.kernels.intrinsics import VECTOR_CELLS, copy_cells
 from parallel_mining.kernels.listing import Batch, choose_next
 from parallel_mining.kernels.runs import copy_items
 from parallel_mining.kernels.toolchain.calling import inline, kernel
@@ -12,6 +13,7 @@ EITHER_SIDE, ANTECEDENT, CONSEQUENT = range(3)
 ITEMSET, N_CHOSEN = range(2)
 MISSING_COUNT = -1
 FITS_A_WORD = 2.0**62
+ABOVE_ANY_COUNT = 2.0**48
 KEYS_AHEAD = 64
 
 
@@ -65,6 +67,18 @@ def cross(first: int, second: int, third: int, fourth: int) -> float:
 
 
 @inline
+def is_confident(count: int, antecedent_count: int, demands: Demands) -> bool:
+    return cross(count, demands.denominator, antecedent_count, demands.numerator) >= demands.is_strict
+
+
+@inline
+def most_antecedents(count: int, demands: Demands) -> int:
+    """The greatest count of an antecedent with which a rule is confident. Floats miss it by at most one."""
+    estimate = int(min(float(count) * demands.denominator / demands.numerator, ABOVE_ANY_COUNT))
+    return estimate - 1 + is_confident(count, estimate, demands) + is_confident(count, estimate + 1, demands)
+
+
+@inline
 def write_sides(itemset: Int32s, walk: Walk, n_chosen: int, rules: RuleBatch, rule: int) -> None:
     antecedents, consequents, is_consequent = rules.antecedents, rules.consequents, walk.is_consequent
     for choice in range(n_chosen):
@@ -89,10 +103,14 @@ def is_full(rules: RuleBatch, n_rules: int, length: int) -> bool:
 
 
 @kernel
-def count_peelings(itemsets: Rows, table: CountTable, peelings: Peelings) -> None:
-    """All keys come first, and no rule is written meanwhile, so that many look-ups can be under way at once."""
+def count_peelings(itemsets: Rows, table: CountTable, peelings: Peelings) -> int:
+    """All keys come first, and no rule is written meanwhile, so that many look-ups can be under way at once.
+
+    Returns `MISSING_COUNT`, or 0.
+    """
     offsets, items = itemsets
     item_keys, (of_rests, of_items) = table.item_keys, peelings
+    n_missing = 0
     for row in range(len(offsets) - 1):
         key = key_of(item_keys, itemsets, row)
         for gap in range(offsets[row], offsets[row + 1]):
@@ -100,9 +118,12 @@ def count_peelings(itemsets: Rows, table: CountTable, peelings: Peelings) -> Non
             of_rests[gap] = key ^ item_keys[item]
             if of_items[item] == 0:
                 of_items[item] = count_of(table, item_keys[item])
+                n_missing += of_items[item] == 0
     for gap in range(len(of_rests)):
         expect(table, of_rests[min(gap + KEYS_AHEAD, len(of_rests) - 1)])
         of_rests[gap] = count_of(table, of_rests[gap])
+        n_missing += of_rests[gap] == 0
+    return MISSING_COUNT if n_missing else 0
 
 
 @kernel
@@ -114,24 +135,30 @@ def peel_rules(itemsets: Batch, peelings: Peelings, demands: Demands, place: Int
     offsets, items = itemsets.rows
     antecedents, consequents = rules.antecedents, rules.consequents
     n_rules = end = 0
+    first_gap = place[N_CHOSEN]
     for row in range(place[ITEMSET], len(itemsets.counts)):
         start, stop, count = offsets[row], offsets[row + 1], itemsets.counts[row]
-        for gap in range(start + place[N_CHOSEN], stop if stop - start > 1 else start):
-            if n_rules == len(rules.counts) or end + stop - start > len(antecedents.items):
-                place[ITEMSET], place[N_CHOSEN] = row, gap - start
-                return n_rules
-            item = items[gap]
-            left, right = peelings.of_rests[gap], peelings.of_items[item]
-            if left == 0 or right == 0:
-                return MISSING_COUNT
-            copy_items(items, start, gap, antecedents.items, end)
-            copy_items(items, gap + 1, stop, antecedents.items, end + gap - start)
+        length, most_left = stop - start - 1, most_antecedents(count, demands)
+        n_gaps = (stop - start - first_gap) * (length > 0)
+        n_fitting = min(n_gaps, len(rules.counts) - n_rules)
+        if end + n_fitting * length > len(antecedents.items):
+            n_fitting = (len(antecedents.items) - end) // length
+        for gap in range(start + first_gap, start + first_gap + n_fitting):
+            item, left = items[gap], peelings.of_rests[gap]
+            if length <= VECTOR_CELLS:
+                copy_cells(items, start + 1, antecedents.items, end, length)
+                copy_cells(items, start, antecedents.items, end, gap - start)
+            else:
+                copy_items(items, start + 1, stop, antecedents.items, end)
+                copy_items(items, start, gap, antecedents.items, end)
             consequents.items[n_rules], rules.counts[n_rules] = item, count
-            rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, right
-            passes = cross(count, demands.denominator, left, demands.numerator) >= demands.is_strict
-            n_rules, end = n_rules + passes, end + passes * (stop - start - 1)
-            antecedents.offsets[n_rules] = end
-        place[N_CHOSEN] = 0
+            rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, peelings.of_items[item]
+            antecedents.offsets[n_rules + 1] = end + length
+            n_rules, end = n_rules + (left <= most_left), end + length * (left <= most_left)
+        if n_fitting < n_gaps:
+            place[ITEMSET], place[N_CHOSEN] = row, first_gap + n_fitting
+            return n_rules
+        first_gap = 0
     place[ITEMSET] = len(itemsets.counts)
     return n_rules
 
@@ -159,14 +186,14 @@ def grow_rules(itemsets: Batch, table: CountTable, demands: Demands, walk: Walk,
                 keys[0] ^= item_key
         most_chosen = min(demands.longest_consequent, len(itemset) - 1) - n_fixed
         while most_chosen >= 0 and len(itemset) - n_choices == demands.n_placed:
-            is_confident = True
+            passes = True
             if n_fixed + n_chosen:
                 if is_full(rules, n_rules, len(itemset)):
                     place[ITEMSET], place[N_CHOSEN] = row, n_chosen
                     return n_rules
                 left = count_of(table, key ^ keys[n_chosen])
-                is_confident = cross(count, demands.denominator, left, demands.numerator) >= demands.is_strict
-                if is_confident:
+                passes = is_confident(count, left, demands)
+                if passes:
                     right = count_of(table, keys[n_chosen])
                     if left == 0 or right == 0:
                         return MISSING_COUNT
@@ -174,7 +201,7 @@ def grow_rules(itemsets: Batch, table: CountTable, demands: Demands, walk: Walk,
                     rules.counts[n_rules] = count
                     rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, right
                     n_rules += 1
-            n_chosen = choose_next(chosen, n_chosen, n_choices, 0, most_chosen if is_confident else n_chosen)
+            n_chosen = choose_next(chosen, n_chosen, n_choices, 0, most_chosen if passes else n_chosen)
             if n_chosen == 0:
                 break
             keys[n_chosen] = keys[n_chosen - 1] ^ table.item_keys[itemset[choices[chosen[n_chosen - 1]]]]

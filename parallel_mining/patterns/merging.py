@@ -1,7 +1,8 @@
 """Sorting more itemsets than memory holds: sorted runs wait in scratch space and are merged in rounds."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -21,13 +22,18 @@ RUNS_SHARE = 1 / 8
 
 def merged(sorted_batches: Iterable[Batch], job: Job) -> Iterator[Batch]:
     """The itemsets of batches that are each in the fixed order, all in that order. Not collective."""
-    runs = _stored(([batch] for batch in sorted_batches), job)
+    batches = iter(sorted_batches)
+    firsts = deque(islice(batches, 2))
+    if len(firsts) < 2:
+        yield from firsts
+        return
+    # Each of the two is let go once it is stored.
+    runs = _stored(([batch] for batch in chain((firsts.popleft() for _ in range(2)), batches)), job)
     while len(runs) > MOST_RUNS:
         job.journal.show("sorting")
         groups = [runs[start : start + MOST_RUNS] for start in range(0, len(runs), MOST_RUNS)]
         runs = _stored(map(_merge_all, groups), job)
-    if runs:
-        yield from _merge_all(runs)
+    yield from _merge_all(runs)
 
 
 def refitted(

@@ -164,7 +164,7 @@ def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[Ru
     demands, walk, peelings = recipe.demands, _walk(itemsets.rows), None
     if demands.longest_consequent == 1 and not demands.n_placed:
         peelings = Peelings(np.empty(len(itemsets.rows.items), np.int64), np.zeros_like(table.item_keys))
-        count_peelings(itemsets.rows, table, peelings)
+        _require_counts(count_peelings(itemsets.rows, table, peelings))
     while walk.place[ITEMSET] < len(itemsets.counts):
         room = _empty_rules(len(walk.chosen), demands.longest_consequent)
         if peelings:
@@ -172,8 +172,7 @@ def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[Ru
             n_rules = peel_rules(itemsets, peelings, demands, walk.place, room)
         else:
             n_rules = grow_rules(itemsets, table, demands, walk, room)
-        if n_rules == MISSING_COUNT:
-            raise InputError("this result lacks the counts of some subsets of its itemsets; mine it again")
+            _require_counts(n_rules)
         rules = some_rules(room, 0, n_rules)
         # A batch holds on to all of its room, unless it is copied.
         rules = recipe.sift(
@@ -181,6 +180,11 @@ def _rules_of(itemsets: Batch, table: CountTable, recipe: Recipe) -> Iterator[Ru
         )
         if len(rules.counts):
             yield rules
+
+
+def _require_counts(outcome: int) -> None:
+    if outcome == MISSING_COUNT:
+        raise InputError("this result lacks the counts of some subsets of its itemsets; mine it again")
 
 
 def _walk(rows: Rows) -> Walk:
