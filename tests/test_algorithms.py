@@ -46,7 +46,7 @@ def test_an_item_that_is_rare_beside_others_keeps_its_count(algorithm):
 
 def test_apriori_scans_every_row_once_a_level(quest):
     stats = pm.mine(quest, "1%", algorithm="apriori").stats
-    assert stats["passes"] == sum(level["candidates"] > 0 for level in stats["levels"][1:]) > 3
+    assert stats["passes"] == sum(bool(level["candidates"]) for level in stats["levels"][1:]) > 3
     assert {level["rows"] for level in stats["levels"]} == {len(quest)}
 
 

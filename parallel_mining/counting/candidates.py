@@ -92,15 +92,22 @@ class Level:
         count_later_siblings(self.itemsets, n_later)
         return n_later
 
-    def extensions(self, batch_size: int, checked: bool = True) -> Iterator[Array]:
-        """Tables of the itemsets one longer all of whose subsets are here, in lexicographic order.
+    def extensions(
+        self, batch_size: int, checked: bool = True, among: "Level | None" = None
+    ) -> Iterator[Array]:
+        """Tables of the itemsets one longer all of whose subsets are here, or `among` others, in lexicographic order.
 
         Unless `checked`, two subsets are enough.
         """
-        place, slots = np.array([0, 1]), self.slots if checked else np.empty(0, np.int32)
+        place, known = np.array([0, 1]), among or self
+        slots = known.slots if checked else np.empty(0, np.int32)
         while True:
             joined = np.empty((min(batch_size, self.n_siblings_after.sum()), self.length + 1), np.int32)
-            if not (n_joined := join_siblings(self.itemsets, slots, self.n_siblings_after, place, joined)):
+            if not (
+                n_joined := join_siblings(
+                    self.itemsets, self.n_siblings_after, known.itemsets, slots, place, joined
+                )
+            ):
                 return
             yield joined[:n_joined]
 

@@ -84,9 +84,9 @@ def count_later_siblings(level: Int32Table, n_later: Int32s) -> None:
 
 @kernel
 def join_siblings(
-    level: Int32Table, slots: Int32s, n_later: Int32s, place: Int64s, joined: Int32Table
+    level: Int32Table, n_later: Int32s, known: Int32Table, slots: Int32s, place: Int64s, joined: Int32Table
 ) -> int:
-    """Fill `joined` with the next unions of two siblings; given `slots`, only those whose subsets are all there.
+    """Fill `joined` with the next unions of two siblings; given its `slots`, only those with all subsets `known`.
 
     `place` holds the next two rows to join. Returns how many unions were made: 0 at the end.
     """
@@ -101,7 +101,7 @@ def join_siblings(
             union[position] = itemset[position]
         union[length] = level[sibling][length - 1]
         omitted = 0
-        while omitted < n_checks and slots[slot_without(level, slots, union, omitted)] != EMPTY_SLOT:
+        while omitted < n_checks and slots[slot_without(known, slots, union, omitted)] != EMPTY_SLOT:
             omitted += 1
         n_joined, sibling = n_joined + (omitted == n_checks), sibling + 1
     place[0], place[1] = row, sibling

@@ -18,7 +18,7 @@ from parallel_mining.kernels.linked_trees import (
 )
 from parallel_mining.kernels.projecting import SharedRows, gather_occurrences
 from parallel_mining.kernels.search import ARENA_FULL, FINISHED, PAUSED, SEGMENT_FULL, Stack
-from parallel_mining.kernels.segments import Segment
+from parallel_mining.kernels.segments import Segment, write_node
 from parallel_mining.kernels.sorting import sort_keys
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 from parallel_mining.kernels.word_trees import (
@@ -216,7 +216,6 @@ def grow(
 ) -> int:
     """Visit each tree's items from the leaves up, and append them to `found`. Ends as `search` does."""
     arena, path = space.arena, space.path
-    (depths, items), counts = found.tree, found.counts
     place = stack.place[0]
     level, n_nodes, outcome = place.level, place.n_nodes, PAUSED
     while effort > 0:
@@ -228,7 +227,7 @@ def grow(
                 break
             level -= 1
             continue
-        if n_nodes + n_above + (1 << min(n_above, FEW_ITEMS)) > len(counts):
+        if n_nodes + n_above + (1 << min(n_above, FEW_ITEMS)) > len(found.counts):
             outcome = SEGMENT_FULL
             break
         path[frame.depth], child.depth, child.n_extensions = arena[frame.items + own], frame.depth + 1, 0
@@ -242,11 +241,7 @@ def grow(
             place.arena_needed, outcome = needed, ARENA_FULL
             break
         for depth in range(frame.depth, child.depth):
-            depths[n_nodes], items[n_nodes], counts[n_nodes] = (
-                depth,
-                path[depth],
-                arena[frame.keys + own] >> SLOT_BITS,
-            )
+            write_node(found, n_nodes, depth, path[depth], arena[frame.keys + own] >> SLOT_BITS)
             n_nodes += 1
         if 1 < child.n_extensions <= FEW_ITEMS and not is_last:
             n_nodes, child.n_extensions = report_all_subsets(arena, child, min_count, found, n_nodes), 0

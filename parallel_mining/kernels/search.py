@@ -27,7 +27,7 @@ from parallel_mining.kernels.frames import (
     tail_length,
 )
 from parallel_mining.kernels.projecting import SharedRows, project
-from parallel_mining.kernels.segments import Segment, own_item
+from parallel_mining.kernels.segments import Segment, own_item, write_node
 from parallel_mining.kernels.tails import report_tail
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
@@ -60,11 +60,6 @@ def open_root(space: Workspace, shared: SharedRows, counts: Int64s, n_guards: in
     if len(shared.part_starts):
         return root.end
     return rows_to_bits(shared.cells, 0, len(shared.cells) - 1, arena, root, root.end)
-
-
-@inline
-def write_node(found: Segment, node: int, depth: int, item: int, count: int) -> None:
-    found.tree.depths[node], found.tree.items[node], found.counts[node] = depth, item, count
 
 
 @inline

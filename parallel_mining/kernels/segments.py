@@ -24,6 +24,15 @@ class Segment(NamedTuple):
     shortest: int
     longest: int
 
+    def between(self, start: int, stop: int) -> "Segment":
+        (depths, items), nodes = self.tree, slice(start, stop)
+        return self._replace(tree=Tree(depths[nodes], items[nodes]), counts=self.counts[nodes])
+
+
+@inline
+def write_node(found: Segment, node: int, depth: int, item: int, count: int) -> None:
+    found.tree.depths[node], found.tree.items[node], found.counts[node] = depth, item, count
+
 
 @inline
 def own_item(stored: int) -> int:

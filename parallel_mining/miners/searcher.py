@@ -148,9 +148,8 @@ class Searcher:
 
     def flush(self, is_between_tasks: bool = False) -> None:
         """Hand over what has been found so far. Between tasks that is a copy, and the segment starts anew."""
-        n_nodes, ((depths, items), counts, *lengths) = self._place["n_nodes"], self._found
-        segment = Segment(Tree(depths[:n_nodes], items[:n_nodes]), counts[:n_nodes], *lengths)
-        is_copied = is_between_tasks or n_nodes < FEW_NODES
+        segment = self._found.between(0, self._place["n_nodes"])
+        is_copied = is_between_tasks or len(segment.counts) < FEW_NODES
         self._n_itemsets += self._collector.add(copy.deepcopy(segment) if is_copied else segment)
         if is_between_tasks:
             self._place["n_nodes"] = 0
