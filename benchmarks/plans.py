@@ -1,5 +1,7 @@
 """The planner beside each forced plan on every cell, and the tile kernel beside a bare loop."""
 
+import timeit
+
 import numpy as np
 
 import parallel_mining as pm
@@ -49,8 +51,11 @@ def tile_kernel():
         count_in_tiles(tiles, candidates, prefixes, weights)
         return weights.sum()
 
-    (ours, our_total), (bare, bare_total) = fastest(in_tiles, 50), fastest(lambda: bare_loop(words), 50)
-    require_equal(our_total, bare_total)
+    require_equal(in_tiles(), bare_loop(words))
+    # Calls follow each other, since a collection in between would empty the caches.
+    ours, bare = (
+        min(timeit.repeat(work, number=1, repeat=500)) for work in (in_tiles, lambda: bare_loop(words))
+    )
     billions = N_TILES * len(pairs) * TILE_WORDS / LANES / 1e9
     table("Kernel", "G vectors a second", "Share of the bare loop")
     row("bare AND + popcount", billions / bare, "")

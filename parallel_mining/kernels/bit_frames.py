@@ -4,8 +4,6 @@ A merged row of weight 5 takes one bit in the words that weigh 1 and one in thos
 a sum of shifted popcounts.
 """
 
-from typing import Any
-
 from parallel_mining.kernels.arrays import Int32s, Int64s
 from parallel_mining.kernels.frames import (
     MAXIMAL,
@@ -36,7 +34,8 @@ from parallel_mining.kernels.intrinsics import (
     trailing_zeros,
     vector_of,
 )
-from parallel_mining.kernels.sorting import first_lanes, room_to_sort, sort_keys
+from parallel_mining.kernels.lanes import NO_WORDS, first_lanes, no_sums, turned
+from parallel_mining.kernels.sorting import room_to_sort, sort_keys
 from parallel_mining.kernels.toolchain.calling import inline
 
 N_PLANES = 32
@@ -45,7 +44,6 @@ N_PLANES = 32
 SQUEEZE_COST = 96
 FEWEST_TO_SQUEEZE = 8
 FEWEST_TO_SQUEEZE_ONE_VECTOR = 24
-NO_WORDS = (0,) * LANES
 
 
 @inline
@@ -185,18 +183,6 @@ def meet_eight(arena: Int64s, frame: Frame, own: int, keys: int) -> Vector:
         word += LANES
         if word == width:
             return broadcast(frame.common) + lane_sums(sums)
-
-
-@inline
-def turned(values: tuple[Any, ...], last: Any) -> tuple[Any, ...]:
-    """A tuple that is turned once for each lane stays in registers, where an array would not."""
-    return (*values[1:], last)
-
-
-@inline
-def no_sums() -> tuple[Vector, ...]:
-    zero = broadcast(0)
-    return zero, zero, zero, zero, zero, zero, zero, zero
 
 
 @inline

@@ -2,6 +2,7 @@
 
 from parallel_mining.kernels.arrays import Array, Int64s
 from parallel_mining.kernels.intrinsics import LANES, broadcast, lanes_at_least, load, popcount, store
+from parallel_mining.kernels.lanes import first_lanes
 from parallel_mining.kernels.toolchain.calling import inline
 
 MOST_TO_RANK = 256
@@ -55,12 +56,6 @@ def sort_keys(words: Int64s, start: int, n_keys: int) -> None:
     else:
         sort_run(words, start, start + n_keys)
     store(words, start + n_keys, broadcast(0))
-
-
-@inline
-def first_lanes(n_lanes: int) -> int:
-    """A bit for each of them, or for all."""
-    return (1 << min(n_lanes, LANES)) - 1
 
 
 @inline

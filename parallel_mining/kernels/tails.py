@@ -8,7 +8,7 @@ are a stem that eight subsets share.
 from typing import Any
 
 from parallel_mining.kernels.arrays import Int64s
-from parallel_mining.kernels.bit_frames import item_at, no_sums, turned, vector_at
+from parallel_mining.kernels.bit_frames import item_at, vector_at
 from parallel_mining.kernels.frames import SLOT_BITS, Frame, tail_length
 from parallel_mining.kernels.intrinsics import (
     LANES,
@@ -25,8 +25,8 @@ from parallel_mining.kernels.intrinsics import (
     trailing_zeros,
     vector_of,
 )
+from parallel_mining.kernels.lanes import first_lanes, in_first_lane, no_sums, turned
 from parallel_mining.kernels.segments import Segment
-from parallel_mining.kernels.sorting import first_lanes
 from parallel_mining.kernels.toolchain.calling import inline
 
 LANE_BITS = 3
@@ -106,11 +106,6 @@ def report_tail(arena: Int64s, frame: Frame, min_count: int, found: Segment, n_n
             lanes_at_least(counts, broadcast(min_count)),
         )
     return n_nodes
-
-
-@inline
-def in_first_lane(word: int) -> Vector:
-    return vector_of((word, 0, 0, 0, 0, 0, 0, 0))
 
 
 @inline
