@@ -22,7 +22,6 @@ from parallel_mining.kernels.intrinsics import (
     WORD_BITS,
     Vector,
     broadcast,
-    compress,
     extract_bits,
     lane_sum,
     lane_sums,
@@ -31,6 +30,7 @@ from parallel_mining.kernels.intrinsics import (
     popcount,
     shift_right,
     store,
+    store_lanes,
     trailing_zeros,
     vector_of,
 )
@@ -203,8 +203,8 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal:
         are_frequent = lanes_at_least(counts, broadcast(goal.min_count)) & first_lanes(stop - later)
         are_perfect = lanes_at_least(counts, broadcast(own_count)) & are_frequent
         are_kept = are_frequent ^ are_perfect
-        store(arena, keys + n_kept, compress(counts << broadcast(SLOT_BITS) | slots, are_kept))
-        store(arena, perfect + n_perfect, compress(slots, are_perfect))
+        store_lanes(arena, keys + n_kept, counts << broadcast(SLOT_BITS) | slots, are_kept)
+        store_lanes(arena, perfect + n_perfect, slots, are_perfect)
         n_kept, n_perfect = n_kept + popcount(are_kept), n_perfect + popcount(are_perfect)
     for number in range(n_perfect):
         space.path[frame.depth + 1 + number] = ~arena[frame.items + arena[perfect + number]]

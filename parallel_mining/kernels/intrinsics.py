@@ -37,8 +37,8 @@ def copy_cells(source: Array, start: int, target: Array, position: int, n_cells:
     raise NotImplementedError
 
 
-def store_halves(cells: Array, position: int, vector: Vector) -> None:
-    """Write the lower half of each lane, as eight 32-bit numbers."""
+def store_lanes(array: Array, position: int, vector: Vector, lanes: int) -> None:
+    """Write the lanes whose bits are set, side by side, as the array's type. All eight places may be written."""
     raise NotImplementedError
 
 
@@ -69,11 +69,6 @@ def maximum(left: Vector, right: Vector) -> Vector:
 
 def lanes_at_least(left: Vector, right: Vector) -> int:
     """A bit for each lane in which `left` is not the lesser."""
-    raise NotImplementedError
-
-
-def compress(vector: Vector, lanes: int) -> Vector:
-    """The lanes whose bits are set, and then zeros."""
     raise NotImplementedError
 
 

@@ -14,14 +14,12 @@ from parallel_mining.kernels.intrinsics import (
     LANES,
     Vector,
     broadcast,
-    compress,
     lane_sums,
     lanes_at_least,
     load,
     maximum,
     popcount,
-    store,
-    store_halves,
+    store_lanes,
     trailing_zeros,
     vector_of,
 )
@@ -111,7 +109,7 @@ def report_tail(arena: Int64s, frame: Frame, min_count: int, found: Segment, n_n
 @inline
 def write_nodes(found: Segment, node: int, depths: Vector, items: Vector, counts: Vector, lanes: int) -> int:
     """Write the nodes of these lanes. Returns the next node."""
-    store_halves(found.tree.depths, node, compress(depths, lanes))
-    store_halves(found.tree.items, node, compress(items, lanes))
-    store(found.counts, node, compress(counts, lanes))
+    store_lanes(found.tree.depths, node, depths, lanes)
+    store_lanes(found.tree.items, node, items, lanes)
+    store_lanes(found.counts, node, counts, lanes)
     return node + popcount(lanes)

@@ -21,7 +21,7 @@ SLOW_PEXT = ("bdver4", "znver1", "znver2")
 WORD = ir.IntType(intrinsics.WORD_BITS)
 WORDS = ir.VectorType(WORD, intrinsics.LANES)
 INT32 = ir.IntType(32)
-HALVES = ir.VectorType(INT32, intrinsics.LANES)
+LANE_NUMBERS = ir.VectorType(INT32, intrinsics.LANES)
 CELLS = ir.VectorType(INT32, intrinsics.VECTOR_CELLS)
 FLAGS = ir.VectorType(ir.IntType(1), intrinsics.LANES)
 FLAG_BITS = ir.IntType(intrinsics.LANES)
@@ -104,18 +104,33 @@ def load(_typing: Any, words: Any, position: Any) -> Any:
     return vector(words, word), emit
 
 
-def lower_store(declaration: Callable[..., Any], stored: Any) -> None:
+def store_vector(builder: Any, value: Any, pointer: Any) -> None:
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=1)
+
+
+@lowers(intrinsics.store)
+def store(_typing: Any, words: Any, position: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.bitcast(
-            element_pointer(context, builder, signature.args, arguments), stored.as_pointer()
-        )
-        builder.store(builder.trunc(arguments[2], stored), pointer, align=1)
+        store_vector(builder, arguments[2], element_pointer(context, builder, signature.args, arguments))
 
-    lowers(declaration)(lambda _typing, array, position, value: (types.none(array, word, vector), emit))
+    return types.none(words, word, vector), emit
 
 
-lower_store(intrinsics.store, WORDS)
-lower_store(intrinsics.store_halves, HALVES)
+@lowers(intrinsics.store_lanes)
+def store_lanes(_typing: Any, array: Any, position: Any, value: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, (value, lanes) = element_pointer(context, builder, signature.args, arguments), arguments[2:]
+        stored = ir.VectorType(context.get_data_type(array.dtype), WORDS.count)
+        if "+avx512f" in processor()[1]:
+            flags = builder.bitcast(builder.trunc(lanes, FLAG_BITS), FLAGS)
+            packed = call(builder, "llvm.x86.avx512.mask.compress.v8i64", WORDS, value, WORDS(None), flags)
+            store_vector(builder, builder.trunc(packed, stored), pointer)
+            return
+        for lane in range(WORDS.count):
+            builder.store(builder.trunc(builder.extract_element(value, INT32(lane)), stored.element), pointer)
+            pointer = builder.gep(pointer, [builder.and_(builder.lshr(lanes, WORD(lane)), WORD(1))])
+
+    return types.none(array, word, vector, word), emit
 
 
 @lowers(intrinsics.copy_cells)
@@ -181,7 +196,7 @@ def lane_sum(_typing: Any, value: Any) -> Any:
 def lane_sums(_typing: Any, vectors: Any) -> Any:
     def emit(builder: Any, vectors: Any) -> Any:
         sums = cgutils.unpack_tuple(builder, vectors)
-        evens, odds = (HALVES(list(range(first, 2 * WORDS.count, 2))) for first in (0, 1))
+        evens, odds = (LANE_NUMBERS(list(range(first, 2 * WORDS.count, 2))) for first in (0, 1))
         while len(sums) > 1:
             sums = [
                 builder.add(builder.shuffle_vector(*pair, evens), builder.shuffle_vector(*pair, odds))
@@ -216,15 +231,6 @@ def lanes_at_least(_typing: Any, left: Any, right: Any) -> Any:
         return builder.zext(builder.bitcast(builder.icmp_signed(">=", left, right), FLAG_BITS), WORD)
 
     return value_intrinsic(word(vector, vector), emit)
-
-
-@lowers(intrinsics.compress)
-def compress(_typing: Any, value: Any, lanes: Any) -> Any:
-    def emit(builder: Any, value: Any, lanes: Any) -> Any:
-        flags = builder.bitcast(builder.trunc(lanes, FLAG_BITS), FLAGS)
-        return call(builder, "llvm.experimental.vector.compress.v8i64", WORDS, value, flags, WORDS(None))
-
-    return value_intrinsic(vector(vector, word), emit)
 
 
 @lowers(intrinsics.inserted)
