@@ -12,7 +12,7 @@ demo: setup
 	$(BIN)/mpirun -n 4 $(BIN)/pmine hdf5_data/sample.h5 --min-support 1%
 
 test: setup $(VENV)/with-test
-	$(BIN)/python -m pytest -rfEs
+	$(BIN)/python -m pytest -rfEs --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/with-lint $(VENV)/with-test
 	$(BIN)/ruff check .

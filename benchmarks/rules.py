@@ -38,11 +38,11 @@ def listing(name, path, min_count, percent):
     def theirs(miner):
         # PyFIM compares floats, so a hair less keeps the rules that tie with the threshold.
         options = {"target": "r", "supp": -min_count, "conf": percent - 1e-9, "mode": "o", "zmin": 2}
-        seconds, rules = fastest(lambda: miner(rows, report="ascl", **options), repeats=1)
+        seconds, rules = fastest(lambda: miner(rows, report="ascl", **options), repeats=2)
         return seconds, len(rules), sum(rule[2] for rule in rules), sum(rule[0] for rule in rules)
 
     their_seconds, *their_totals = min(map(theirs, (fim.eclat, fim.fpgrowth)))
-    our_seconds, rules = fastest(ours)
+    our_seconds, rules = fastest(ours, repeats=4)
     consequents = pc.list_flatten(rules["consequent"]).cast("int64")
     require_equal([len(rules), pc.sum(rules["count"]).as_py(), pc.sum(consequents).as_py()], their_totals)
     row(name, min_count, f"{percent}%", len(rules), their_seconds, our_seconds, their_seconds / our_seconds)

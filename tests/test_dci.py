@@ -106,3 +106,17 @@ def test_fewer_threads_search_when_not_all_have_room(monkeypatch):
     crowded = pm.mine(baskets, min_support=0.3, plan="search", memory="4M", threads=4)
     assert crowded.stats["levels"][-1]["method"] == "search"
     assert crowded.digest == pm.mine(baskets, min_support=0.3, plan="rows").digest
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_search_agrees_with_levels_on_frames_too_wide_for_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    n_items, n_kinds, n_rows = rng.choice([18, 40, 300]), rng.choice([50, 700, 5000]), 6000
+    kinds = rng.random((n_kinds, n_items)) < rng.random(n_items) * min(24 / n_items, 1)
+    baskets = pm.load([np.flatnonzero(kind).tolist() for kind in kinds[rng.integers(n_kinds, size=n_rows)]])
+    min_count = n_rows // min(n_kinds // 8, 150)
+    searched, *others = (
+        pm.mine(baskets, min_count=min_count, **PATHS[path]) for path in ("search", "rows", "apriori")
+    )
+    assert len(searched) > n_items
+    assert [other.digest for other in others] == [searched.digest] * 2

@@ -334,3 +334,12 @@ def test_best_rules_where_weka_stopped(public_data, run, data, min_count):
     ours = {sides: counts[:2] for sides, counts in counts_in(itemsets.rules(0.9, sort="confidence")).items()}
     assert len(theirs) == 10 and theirs.items() <= ours.items()
     assert list(ours.values())[:10] == list(theirs.values())
+
+
+@pytest.mark.parametrize("length", [16, 17, 18, 40, 260])
+def test_rules_of_an_itemset_longer_than_a_vector(length):
+    items = [str(item) for item in range(length)]
+    rules = pm.mine([items, items, items[1:]], min_count=2, target="maximal").rules(0, max_consequent=1)
+    assert {(rule.antecedent, rule.consequent, rule.confidence) for rule in rules} == {
+        ((*items[:gap], *items[gap + 1 :]), (items[gap],), 1 if gap else 2 / 3) for gap in range(length)
+    }

@@ -18,7 +18,7 @@ from parallel_mining.export.itemsets import check_sort, itemsets_table, write_it
 from parallel_mining.export.outputs import suffix_of
 from parallel_mining.export.report.excerpt import Excerpt, itemsets_excerpt
 from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
+from parallel_mining.kernels.listing import Batch, Style
 from parallel_mining.patterns.listing import Expander
 from parallel_mining.patterns.ordering import Naming, first_itemsets, natural_naming
 from parallel_mining.patterns.result import DEFAULT_MOST_ITEMSETS, Result, too_many_itemsets
@@ -210,8 +210,7 @@ class Itemsets(Tabular, Plottable):
 
     def _iterate(self) -> Iterator[Itemset]:
         with self._team.together():
-            labels, new_ids = self._naming
-        style = Style(new_ids, np.zeros(len(labels), np.int64), NO_LIMIT)
+            style = Style.plain(self._naming.new_ids)
         expander = Expander(self.result.segments, style, ITERATION_BATCH)
         while True:
             with self._team.together():

@@ -174,7 +174,7 @@ def _parameters(transactions: Transactions, options: MiningOptions) -> dict[str,
 def stats_of(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]:
     totals = totals_by_length(result.shapes).items() if result.n_itemsets <= MOST_ITEMSETS_BY_LEVEL else None
     if notes and notes[-1].frequent is None and totals is not None:
-        notes = _with_totals(notes, dict(totals))
+        notes = _with_totals(notes, dict(totals), result.parameters.get("min_length") or 1)
     return {
         "transactions": result.n_rows // row_weight(result.parameters),
         "min_count": in_rows(result.parameters["min_count"], result.parameters),
@@ -190,11 +190,13 @@ def stats_of(job: Job, result: Result, notes: list[LevelNote]) -> dict[str, Any]
     }
 
 
-def _with_totals(notes: list[LevelNote], totals: dict[int, int]) -> list[LevelNote]:
+def _with_totals(notes: list[LevelNote], totals: dict[int, int], shortest: int) -> list[LevelNote]:
     """A miner that leaves perfect extensions unexpanded does not know the levels' sizes, or the last levels."""
     last = notes[-1]
     later = [last._replace(length=length, candidates=None) for length in totals if length > last.length]
     return [
-        note._replace(frequent=totals.get(note.length, 0)) if note.frequent is None else note
+        note._replace(frequent=totals.get(note.length, 0))
+        if note.frequent is None and note.length >= shortest
+        else note
         for note in (*notes, *later)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.counting.counter import accumulate, height_of, n_counted
+from parallel_mining.counting.counter import accumulate, n_counted
 from parallel_mining.kernels.arrays import Array, Rows, aligned_words, nbytes
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS, Tiles, count_in_tiles, set_bits
@@ -37,7 +37,7 @@ def one_tile(live_items: Array, n_items: int) -> Tiles:
 
 
 def prefix_cache(candidates: Candidates) -> Array:
-    return aligned_words((height_of(candidates) + 1) * TILE_WORDS)
+    return aligned_words((candidates.tree.height + 1) * TILE_WORDS)
 
 
 class BitCounter:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.counting.counter import accumulate, height_of, n_counted
+from parallel_mining.counting.counter import accumulate, n_counted
 from parallel_mining.counting.pairs import NO_PAIRS, Band
 from parallel_mining.data.fuzzy_sets import FuzzySets, memberships
 from parallel_mining.data.labels import Labels
@@ -107,7 +107,7 @@ class ByteVectors:
         self, blocks: Iterable[Block], candidates: Candidates, band: Band = NO_PAIRS
     ) -> tuple[int, Array, Array]:
         """The number of rows in these blocks, the band's weights in them, and the candidates'."""
-        origins, n_prefix_bytes = band.origins(), (max(height_of(candidates), 2) + 1) * TILE_ROWS
+        origins, n_prefix_bytes = band.origins(), (max(candidates.tree.height, 2) + 1) * TILE_ROWS
 
         def add(block: Block, sums: Array) -> None:
             prefixes = aligned_words(n_prefix_bytes // 8).view(np.uint8)

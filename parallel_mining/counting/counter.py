@@ -35,10 +35,6 @@ def n_counted(candidates: Candidates) -> int:
     return int(candidates.targets.max(initial=-1)) + 1
 
 
-def height_of(candidates: Candidates) -> int:
-    return int(candidates.tree.depths.max(initial=-1)) + 1
-
-
 def nodes_of_first_items(candidates: Candidates, n_items: int) -> Array:
     nodes, top = np.full(n_items, NO_NODE, np.int32), np.flatnonzero(candidates.tree.depths == 0)
     nodes[candidates.tree.items[top]] = top

@@ -7,7 +7,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.candidates import Level, candidates_of, rows_of
-from parallel_mining.counting.counter import accumulate, height_of, n_counted, nodes_of_first_items
+from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
 from parallel_mining.kernels.arrays import CACHE_LINE, Array, Rows, fresh_pages
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.direct import (
@@ -21,6 +21,7 @@ from parallel_mining.kernels.hashing import empty_slots
 from parallel_mining.kernels.pruning import DROPPED, keep_items
 
 ROWS_SHARE = 1 / 4
+# Fewer do not repay a slab.
 FEW_BLOCKS = 4
 SLAB_BYTES = 16 << 20
 
@@ -87,7 +88,7 @@ class DirectCounter:
                 self.n_pairs += n_pairs
 
     def count(self, candidates: Candidates) -> Array:
-        table, height = prefix_table(candidates, self.n_items), height_of(candidates)
+        table, height = prefix_table(candidates, self.n_items), candidates.tree.height
 
         def add(rows: Rows, weights: Array) -> None:
             count_directly(rows, candidates, table, row_scratch(self.n_items, height), weights)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.counting.counter import height_of
 from parallel_mining.counting.direct import pruned
 from parallel_mining.counting.tallies import Tallies, tally
 from parallel_mining.data.transactions import Transactions
@@ -30,6 +29,6 @@ class ScanCounter:
 
     def count(self, candidates: Candidates) -> Array:
         new_ids = np.where(np.isin(self._new_ids, candidates.tree.items), self._new_ids, np.int32(DROPPED))
-        blocks, length = self._transactions.read(self._job), height_of(candidates)
+        blocks, length = self._transactions.read(self._job), candidates.tree.height
         starts = [self._tallies.of_tree(candidates)]
         return tally(self._job, blocks, starts, lambda rows: pruned(rows, new_ids, length)[0])[0]

@@ -18,7 +18,7 @@ from parallel_mining.counting.bit_vectors import (
     prefix_cache,
 )
 from parallel_mining.counting.class_vectors import ClassCounter, bytes_of_slab, tile_scratch
-from parallel_mining.counting.counter import Counter, height_of, n_counted, nodes_of_first_items
+from parallel_mining.counting.counter import Counter, n_counted, nodes_of_first_items
 from parallel_mining.counting.direct import prefix_table, row_scratch
 from parallel_mining.counting.pairs import Band
 from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows, aligned_words
@@ -184,7 +184,7 @@ class _Ways:
         candidates, weights = self._candidates, self._no_weights()
         table, scratch = (
             prefix_table(candidates, self._n_items),
-            row_scratch(self._n_items, height_of(candidates)),
+            row_scratch(self._n_items, candidates.tree.height),
         )
         return Tally(lambda rows: count_directly(rows, candidates, table, scratch, weights), weights)
 

@@ -1,1 +1,1 @@
-"""Compiled loops: arrays in, arrays out. No MPI, no files, no allocation."""
+"""Compiled loops: arrays in, arrays out. No MPI and no allocation."""

@@ -84,6 +84,11 @@ class Tree(NamedTuple):
     depths: Int32s
     items: Int32s
 
+    @property
+    def height(self) -> int:
+        """The most items on a path."""
+        return int(self.depths.max(initial=-1)) + 1
+
 
 def aligned_words(length: int) -> Array:
     """Zeroed 64-bit words that start on a cache line, so that no vector load straddles two."""

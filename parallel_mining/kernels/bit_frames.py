@@ -39,10 +39,13 @@ from parallel_mining.kernels.sorting import room_to_sort, sort_keys
 from parallel_mining.kernels.toolchain.calling import inline
 
 N_PLANES = 32
+# For an extension's key, its copies and its item; and for rounding up to whole vectors.
+WORDS_BESIDE_VECTOR, SPARE_WORDS = 5, 8 * LANES
 # Squeezing a frame costs about as much as this many intersections, and the work below a frame grows at least
 # with the square of its extensions. With fewer than these it is not even looked into.
 SQUEEZE_COST = 96
 FEWEST_TO_SQUEEZE = 8
+# A single vector can only shrink to a word, which repays less often.
 FEWEST_TO_SQUEEZE_ONE_VECTOR = 24
 
 
@@ -130,7 +133,7 @@ def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Fra
 @inline
 def room_to_intersect(frame: Frame, n_met: int) -> int:
     """The most arena that a child needs: its keys and mask, and new vectors if it is squeezed."""
-    return frame.end + (n_met + LANES) * (frame.width + 5) + 8 * LANES
+    return frame.end + (n_met + LANES) * (frame.width + WORDS_BESIDE_VECTOR) + SPARE_WORDS
 
 
 @inline

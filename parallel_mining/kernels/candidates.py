@@ -71,15 +71,21 @@ def hash_level(level: Int32Table, slots: Int32s) -> None:
         slots[slot_without(level, slots, level[row], level.shape[1])] = row
 
 
+@inline
+def begins_with(itemset: Int32s, prefix: Int32s) -> bool:
+    differences = 0
+    for position in range(len(prefix)):
+        differences |= itemset[position] ^ prefix[position]
+    return not differences
+
+
 @kernel
 def count_later_siblings(level: Int32Table, n_later: Int32s) -> None:
     """For each itemset of a sorted level, how many of the next ones share all but its last item."""
     n_later[:] = 0
     for row in range(len(level) - 2, -1, -1):
-        itemset, following, differences = level[row], level[row + 1], 0
-        for position in range(level.shape[1] - 1):
-            differences |= itemset[position] ^ following[position]
-        n_later[row] = 0 if differences else n_later[row + 1] + 1
+        has_sibling = begins_with(level[row + 1], level[row][: level.shape[1] - 1])
+        n_later[row] = n_later[row + 1] + 1 if has_sibling else 0
 
 
 @kernel

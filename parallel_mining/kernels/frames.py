@@ -43,7 +43,7 @@ ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
 
 SLOT_BITS = 32
 SLOT_MASK = (1 << SLOT_BITS) - 1
-# See `tails.py`. Where the rows are few, many of a long tail's subsets would be infrequent or perfect.
+# `tails.py` takes at most 6. Where the rows are few, many of a long tail's subsets would be infrequent or perfect.
 LONGEST_TAIL, TAIL_OF_ONE_WORD = 6, 4
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.kernels.arrays import Array, Bytes, Int32s, Int64s, Rows
+from parallel_mining.kernels.formatting import put_integer
 from parallel_mining.kernels.hashing import MULTIPLIER, absorb, scramble
 from parallel_mining.kernels.intrinsics import shift_right
 from parallel_mining.kernels.sorting import sort_run
@@ -102,13 +103,7 @@ def print_baskets(rows: Rows, text: Bytes) -> int:
     for row in range(len(offsets) - 1):
         sort_run(items, offsets[row], offsets[row + 1])
         for position in range(offsets[row], offsets[row + 1]):
-            number, n_digits, power = items[position], 1, 10
-            while power <= number:
-                n_digits, power = n_digits + 1, power * 10
-            for place in range(n_digits):
-                text[length + n_digits - 1 - place] = ord("0") + number % 10
-                number //= 10
-            text[length + n_digits] = ord(" ")
-            length += n_digits + 1
+            length = put_integer(items[position], text, length) + 1
+            text[length - 1] = ord(" ")
         text[length - 1] = ord("\n")
     return length

@@ -5,6 +5,7 @@ from parallel_mining.kernels.intrinsics import LANES, broadcast, lanes_at_least,
 from parallel_mining.kernels.lanes import first_lanes
 from parallel_mining.kernels.toolchain.calling import inline
 
+# Ranking is quadratic, so longer runs take Shell's sort.
 MOST_TO_RANK = 256
 LARGEST = 2**63 - 1
 
@@ -32,7 +33,7 @@ def room_to_sort(n_keys: int) -> int:
 
 @inline
 def sort_keys(words: Int64s, start: int, n_keys: int) -> None:
-    """Sort distinct words that have `room_to_sort`, and leave a vector of zeros after them.
+    """Sort distinct words that have `room_to_sort`, and leave zeros after them for loops that read eight keys.
 
     A key's place is the number of lesser ones. Counting those takes more steps than sorting, but no guesses.
     """

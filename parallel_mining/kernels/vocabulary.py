@@ -11,6 +11,7 @@ from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 NO_ITEM = -1
+# Ranking is quadratic, so longer rows are sorted.
 LONGEST_RANKED = 256
 
 

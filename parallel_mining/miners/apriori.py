@@ -18,7 +18,6 @@ from parallel_mining.kernels.segments import ANY_LENGTH, Segment
 from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS, LevelCounter, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
-from parallel_mining.patterns.totals import height_of
 
 
 class Front(NamedTuple):
@@ -55,7 +54,7 @@ def _first_front(problem: Problem) -> Front:
 def _next_front(above: Segment, parents: Level, frequent: Level) -> Front:
     most_nodes, counts = len(above.counts) + len(frequent), frequent.counts.copy()
     room = Segment(Tree(*np.empty((2, most_nodes), np.int32)), np.empty(most_nodes, np.int64), 1, ANY_LENGTH)
-    path = np.empty(height_of(above), np.int32)
+    path = np.empty(above.tree.height, np.int32)
     n_nodes = hang_level(above, parents.itemsets, frequent.itemsets, counts, path, room)
     return Front(frequent, counts > 0, room.between(0, n_nodes))
 
@@ -67,6 +66,7 @@ def _report(problem: Problem, front: Front) -> None:
     firsts = np.flatnonzero(segment.tree.depths == 0)
     step = min(SEGMENT_ITEMSETS, len(segment.counts) // team.size + 1)
     cuts = [*firsts[np.diff(firsts // step, prepend=-1) > 0], len(segment.counts)]
+    # The collector clears the counts of unwanted lengths, which the next level needs, so it gets copies.
     for start, stop in list(pairwise(cuts))[team.rank :: team.size]:
         problem.collector.add(
             deepcopy(segment.between(start, stop))._replace(shortest=shortest, longest=longest)

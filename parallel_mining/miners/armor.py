@@ -20,6 +20,7 @@ from parallel_mining.kernels.pruning import DROPPED
 from parallel_mining.miners.checkpoint import Checkpoint, Stage
 from parallel_mining.miners.levelwise import LevelCounter, can_grow, report, report_items
 from parallel_mining.miners.problem import Problem, Task
+from parallel_mining.miners.search import Bulk
 from parallel_mining.miners.two_pass import State, Tracked, TwoPass, Weigher
 
 log = logging.getLogger("parallel_mining")
@@ -146,10 +147,8 @@ class _AllRounds:
 
 def bytes_of_rows(problem: Problem) -> int:
     """At most this much of the rows, without their infrequent items, falls to a rank."""
-    n_bytes = 4 * int(problem.counts.sum()) + 8 * min(
-        len(problem.transactions), int(problem.counts.sum()) // 2
-    )
-    return n_bytes // problem.job.team.size
+    bulk = Bulk.at_most(problem)
+    return (4 * bulk.n_entries + 8 * bulk.n_rows) // problem.job.team.size
 
 
 class BasketWeigher:

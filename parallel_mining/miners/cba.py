@@ -34,7 +34,7 @@ def mine(problem: Problem) -> None:
             job, clusters.longest_first(), frequent.live_items(n_items), n_items, int(job.memory * BITS_SHARE)
         )
     log.info(
-        "The concentrator has %s baskets, and no frequent itemset of more than %s items",
+        "Baskets in the concentrator: %s; most items that a frequent itemset can have: %s",
         f"{n_rows:,}",
         longest,
     )

@@ -24,6 +24,7 @@ LEVEL_SHARE = 1 / 4
 LEAST_BATCH_BYTES = 4 * MEGABYTE
 LEAST_LEVEL_BYTES = 96 * MEGABYTE
 MOST_BATCH_BYTES = 256 * MEGABYTE
+# A triangle of up to this many is counted without looking for sparse ones.
 FEW_BANDS = 4
 SEGMENT_ITEMSETS = 1 << 17
 

@@ -35,7 +35,10 @@ class Settings(NamedTuple):
 
 
 class LevelNote(NamedTuple):
-    """`rows` is how many were still in play. A search takes all remaining levels at once, and has one note."""
+    """`rows` is how many were still in play. A search takes all remaining levels at once, and has one note.
+
+    `frequent` is None where perfect extensions stay unexpanded. The run's stats fill it in.
+    """
 
     length: int
     method: str

@@ -42,7 +42,7 @@ class Part(NamedTuple):
     n_pairs: int
 
 
-NO_ROWS = Part(np.array([END], np.int32), 0, 0)
+EMPTY_PART = Part(np.array([END], np.int32), 0, 0)
 
 
 class Bulk(NamedTuple):
@@ -117,7 +117,7 @@ def search_classes(
     is_saved = checkpoint.stage is Stage.SEARCH
     with ExitStack() as sharing:
         with job.journal.phase("sharing"):
-            parts = [] if is_saved else list(pack(blocks, n_rare)) or [NO_ROWS]
+            parts = [] if is_saved else list(pack(blocks, n_rare)) or [EMPTY_PART]
             bulk = Bulk(*checkpoint.facts["bulk"]) if is_saved else Bulk.of_parts(job, parts)
             if checkpoint.stage in (Stage.CLASSES, Stage.SEARCH):
                 require_budget(job, budget_to_search(job, counts, bulk))

@@ -31,8 +31,10 @@ ARENAS_SHARE = 1 / 4
 FIRST_ARENA_WORDS = 1 << 16
 # Positions in the arena are kept as 32-bit numbers of half words.
 MOST_ARENA_WORDS = 1 << 30
-# From this size on, NumPy asks for huge pages. A segment with little in it is copied, which gives them back.
-FIRST_SEGMENT_NODES, FEW_NODES = 1 << 18, 1 << 14
+# From this size on, NumPy asks for huge pages.
+FIRST_SEGMENT_NODES = 1 << 18
+# So few are copied out, which gives the pages back.
+FEW_NODES = 1 << 14
 NODE_BYTES = 16
 # For the progress display: the part of a task that is taken to lie in a level's unvisited extensions.
 GIVEN_UP_SHARE = 0.9
@@ -147,7 +149,7 @@ class Searcher:
         return self._share_done, self._n_itemsets
 
     def flush(self, is_between_tasks: bool = False) -> None:
-        """Hand over what has been found so far. Between tasks that is a copy, and the segment starts anew."""
+        """Hand over what has been found so far. Between tasks the segment then starts anew."""
         segment = self._found.between(0, self._place["n_nodes"])
         is_copied = is_between_tasks or len(segment.counts) < FEW_NODES
         self._n_itemsets += self._collector.add(copy.deepcopy(segment) if is_copied else segment)

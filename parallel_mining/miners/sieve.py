@@ -11,7 +11,7 @@ import numpy as np
 from parallel_mining.counting.candidates import Level
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.linking import count_commoner_subsets, note_supersets
-from parallel_mining.kernels.listing import NO_LIMIT, Style
+from parallel_mining.kernels.listing import Style
 from parallel_mining.patterns.listing import USUAL_LENGTH, Expander
 from parallel_mining.patterns.result import Result
 from parallel_mining.patterns.totals import totals_by_length
@@ -28,7 +28,7 @@ class Sieve:
 
     def __init__(self, result: Result, new_ids: Array) -> None:
         self._result, self._team = result, result.job.team
-        self._style = Style(new_ids.astype(np.int32), np.zeros(len(new_ids), np.int64), NO_LIMIT)
+        self._style = Style.plain(new_ids.astype(np.int32))
         self.totals = totals_by_length(result.shapes)
         room = max(int(result.job.memory * TABLES_SHARE), LEAST_TABLES_BYTES)
         self._table_size = room // (BYTES_PER_ITEMSET * (self._team.size + 1))

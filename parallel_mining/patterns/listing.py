@@ -19,7 +19,6 @@ from parallel_mining.kernels.listing import (
     list_itemsets,
 )
 from parallel_mining.kernels.segments import Segment
-from parallel_mining.patterns.totals import height_of
 
 BATCH_ITEMSETS = 1 << 16
 # Batches of longer itemsets hold fewer.
@@ -90,8 +89,7 @@ class Expander:
 
 def batches_of(segment: Segment, new_ids: Array, most_itemsets: int = BATCH_ITEMSETS) -> Iterator[Batch]:
     """Item `i` is listed as `new_ids[i]`, and the ids of each itemset rise."""
-    no_widths = np.zeros(new_ids.max(initial=0) + 1, np.int64)
-    return iter(Expander([segment], Style(new_ids, no_widths, NO_LIMIT), most_itemsets))
+    return iter(Expander([segment], Style.plain(new_ids), most_itemsets))
 
 
 def empty_batch(n_itemsets: int, n_entries: int) -> Batch:
@@ -110,7 +108,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
 
 def _start(segment: Segment) -> _Underway:
-    height = height_of(segment)
+    height = segment.tree.height
     longest = min(height, segment.longest)
     n_optional_above, optional, choices, chosen, taken = np.zeros((5, height + 1), np.int32)
     n_rows, widths = min(longest, LONGEST_SORTED_PREFIX) + 1, np.zeros(longest + 1, np.int64)

@@ -108,6 +108,6 @@ def _merge_two(runs: Sequence[Iterator[Batch]]) -> Iterator[Batch]:
 
 
 def _room_after(heads: Sequence[Batch]) -> Batch:
-    """An empty chunk in which any itemset of these fits."""
+    """An empty chunk in which any itemset of these fits. Offsets and counts get a quarter of its bytes each."""
     longest = max(head.rows.lengths.max() for head in heads)
     return empty_batch(CHUNK_BYTES // 32, max(CHUNK_BYTES // 6, longest))

@@ -67,7 +67,7 @@ class _Leaders:
 
     def __init__(self, naming: Naming, n_wanted: int) -> None:
         self._n_wanted = n_wanted
-        self._style = Style(naming.new_ids, np.zeros(len(naming.labels), np.int64), n_wanted)
+        self._style = Style.plain(naming.new_ids, n_wanted)
         self._batches: list[Batch] = []
         self._n_held = 0
         self._last_count, self._last_length = 0, 0

@@ -17,7 +17,7 @@ from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.listing import Batch
 from parallel_mining.kernels.segments import DIGEST_PRIME, Segment
-from parallel_mining.patterns.listing import BATCH_ITEMSETS, batches_of
+from parallel_mining.patterns.listing import batches_of
 from parallel_mining.patterns.lookup import Lookup
 from parallel_mining.patterns.totals import Shape, digest_of, shapes_of, total_of
 
@@ -75,11 +75,11 @@ class Result:
             self.known_digest = self.job.team.total(sum(terms)) % DIGEST_PRIME
         return f"{self.known_digest:016x}"
 
-    def batches(self, new_ids: Array | None = None, most_itemsets: int = BATCH_ITEMSETS) -> Iterator[Batch]:
+    def batches(self, new_ids: Array | None = None) -> Iterator[Batch]:
         """This rank's itemsets, with item `i` listed as `new_ids[i]` and the ids of each rising."""
         ids = np.arange(len(self.labels), dtype=np.int32) if new_ids is None else new_ids
         for segment in self.segments:
-            yield from batches_of(segment, ids, most_itemsets)
+            yield from batches_of(segment, ids)
 
     def counts_of(self, itemsets: Rows) -> Array:
         """Each itemset's count, or 0 if it is not in the result. Collective, with the same itemsets."""

@@ -14,7 +14,7 @@ from parallel_mining.errors import InputError, LimitError
 from parallel_mining.kernels.arrays import Array, Rows, nbytes
 from parallel_mining.kernels.count_table import CountTable
 from parallel_mining.kernels.improvement import MEMO_WORDS, find_improvements
-from parallel_mining.kernels.listing import NO_LIMIT, Batch, Style
+from parallel_mining.kernels.listing import Batch, Style
 from parallel_mining.kernels.rules import (
     ITEMSET,
     MISSING_COUNT,
@@ -84,9 +84,7 @@ def refuse_sure_excess(result: Result, longest_consequent: int, most_rules: int)
 
 def listed(result: Result, new_ids: Array, most_itemsets: int = BATCH_ITEMSETS) -> Iterable[Batch]:
     """This rank's itemsets."""
-    return Expander(
-        result.segments, Style(new_ids, np.zeros(len(new_ids), np.int64), NO_LIMIT), most_itemsets
-    )
+    return Expander(result.segments, Style.plain(new_ids), most_itemsets)
 
 
 def make_rules(

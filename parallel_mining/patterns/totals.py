@@ -42,14 +42,9 @@ def _choices_below(n: int, size: int) -> int:
     return sum(_binomials(n, size)) if size <= n // 2 else (1 << n) - sum(_binomials(n, n + 1 - size))
 
 
-def height_of(segment: Segment) -> int:
-    """The most items on a path of the tree."""
-    return int(segment.tree.depths.max(initial=-1)) + 1
-
-
 def shapes_of(segment: Segment) -> Counter[Shape]:
     """The number of nodes of each shape. This also turns nodes that stand for nothing into stems."""
-    height = height_of(segment)
+    height = segment.tree.height
     n_optional_above, tally = np.empty(height + 1, np.int32), np.zeros(USUAL_TALLY_SHAPE, np.int64)
     needed = tally_shapes(segment, height, n_optional_above, tally)
     if needed[0] > tally.shape[0] or needed[1] > tally.shape[1]:
@@ -80,7 +75,7 @@ def totals_by_length(shapes: Counter[Shape]) -> dict[int, int]:
 
 def digest_of(segment: Segment, labels: Labels) -> int:
     """The segment's term of the result's digest; terms add modulo `DIGEST_PRIME`."""
-    height = height_of(segment)
+    height = segment.tree.height
     n_sizes = segment.longest if segment.longest < height else min(segment.shortest, height + 1)
     stack = DigestStack(
         np.zeros(height + 1, np.int32),

@@ -89,8 +89,12 @@ def _compile_once(module: str) -> None:
     path = _path_of(module)
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _is_whole(path):
-            _compile(module, path)
+        try:
+            if not _is_whole(path):
+                _compile(module, path)
+        finally:
+            # Closing would not do, if the caller has forked meanwhile.
+            fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 def _checksum(code: bytes) -> bytes:
