@@ -114,7 +114,7 @@ def test_the_search_agrees_with_levels_on_frames_too_wide_for_brute_force(seed):
     n_items, n_kinds, n_rows = rng.choice([18, 40, 300]), rng.choice([50, 700, 5000]), 6000
     kinds = rng.random((n_kinds, n_items)) < rng.random(n_items) * min(24 / n_items, 1)
     baskets = pm.load([np.flatnonzero(kind).tolist() for kind in kinds[rng.integers(n_kinds, size=n_rows)]])
-    min_count = n_rows // min(n_kinds // 2, 150)
+    min_count = n_rows // min(n_kinds, 150)
     searched, *others = (
         pm.mine(baskets, min_count=min_count, **PATHS[path]) for path in ("search", "rows", "apriori")
     )
