@@ -24,7 +24,6 @@ from parallel_mining.kernels.intrinsics import (
     broadcast,
     extract_bits,
     lane_sum,
-    lane_sums,
     lanes_at_least,
     load,
     popcount,
@@ -34,8 +33,9 @@ from parallel_mining.kernels.intrinsics import (
     trailing_zeros,
     vector_of,
 )
-from parallel_mining.kernels.lanes import NO_WORDS, first_lanes, no_sums, turned
+from parallel_mining.kernels.lanes import NO_WORDS, eight_zeros, first_lanes, turned
 from parallel_mining.kernels.sorting import room_to_sort, sort_keys
+from parallel_mining.kernels.strides import add_counts, load_stride, no_sums, stride_words, totals
 from parallel_mining.kernels.toolchain.calling import inline
 
 N_PLANES = 32
@@ -114,6 +114,7 @@ def rows_to_bits(cells: Int32s, start: int, stop: int, arena: Int64s, frame: Fra
         n_words, next_bits[plane] = words_for(next_bits[plane]), word * WORD_BITS
         arena[shifts + word : shifts + word + n_words] = plane
         word += n_words
+    frame.n_words = word
     position = start
     while position < stop:
         first, weight = position + 1, -cells[position]
@@ -179,13 +180,13 @@ def meet_eight(arena: Int64s, frame: Frame, own: int, keys: int) -> Vector:
         return broadcast(frame.common) + weights
     sums, word = no_sums(), 0
     while True:
-        own_bits, shift = load(arena, own + word), load(arena, shifts + word)
+        own_bits, met = load_stride(arena, own + word), eight_zeros()
         for lane in range(LANES):
-            both = own_bits & load(arena, vector_at(arena, frame, keys + lane) + word)
-            sums = turned(sums, sums[0] + (popcount(both) << shift))
-        word += LANES
-        if word == width:
-            return broadcast(frame.common) + lane_sums(sums)
+            met = turned(met, own_bits & load_stride(arena, vector_at(arena, frame, keys + lane) + word))
+        sums = add_counts(sums, met, load(arena, shifts + word))
+        word += stride_words()
+        if word >= frame.n_words:
+            return broadcast(frame.common) + totals(sums)
 
 
 @inline
@@ -213,7 +214,7 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal:
         space.path[frame.depth + 1 + number] = ~arena[frame.items + arena[perfect + number]]
     child.depth, child.n_extensions = frame.depth + 1 + n_perfect, n_kept
     child.keys, child.items, child.rows, child.width = keys, frame.items, frame.rows, frame.width
-    child.mask, child.shifts, child.common = own, frame.shifts, frame.common
+    child.n_words, child.mask, child.shifts, child.common = frame.n_words, own, frame.shifts, frame.common
     child.end = aligned(keys + room_to_sort(n_kept))
     if goal.target == MAXIMAL and n_kept and take_all_extensions(space, child, goal.min_count):
         n_kept = 0
@@ -316,5 +317,5 @@ def squeeze(arena: Int64s, frame: Frame, n_open: int) -> None:
         arena[new_items + slot] = item_at(arena, frame, keys + slot)
         arena[keys + slot] = arena[keys + slot] & ~SLOT_MASK | slot
     frame.items, frame.rows, frame.width = new_items, new_rows, new_width
-    frame.mask, frame.shifts = new_mask, new_shifts
+    frame.n_words, frame.mask, frame.shifts = words_for(n_bits), new_mask, new_shifts
     frame.common, frame.end = frame.common + lane_sum(common), new_rows + n_extensions * new_width

@@ -15,7 +15,7 @@ def turned(values: tuple[Any, ...], last: Any) -> tuple[Any, ...]:
 
 
 @inline
-def no_sums() -> tuple[Vector, ...]:
+def eight_zeros() -> tuple[Vector, ...]:
     zero = broadcast(0)
     return zero, zero, zero, zero, zero, zero, zero, zero
 

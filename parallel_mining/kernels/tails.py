@@ -11,10 +11,8 @@ from parallel_mining.kernels.arrays import Int64s
 from parallel_mining.kernels.bit_frames import item_at, vector_at
 from parallel_mining.kernels.frames import SLOT_BITS, Frame, tail_length
 from parallel_mining.kernels.intrinsics import (
-    LANES,
     Vector,
     broadcast,
-    lane_sums,
     lanes_at_least,
     load,
     maximum,
@@ -23,8 +21,9 @@ from parallel_mining.kernels.intrinsics import (
     trailing_zeros,
     vector_of,
 )
-from parallel_mining.kernels.lanes import first_lanes, in_first_lane, no_sums, turned
+from parallel_mining.kernels.lanes import first_lanes, in_first_lane
 from parallel_mining.kernels.segments import Segment
+from parallel_mining.kernels.strides import add_counts, load_stride, no_sums, stride_words, totals
 from parallel_mining.kernels.toolchain.calling import inline
 
 LANE_BITS = 3
@@ -48,19 +47,18 @@ def meet_subsets(arena: Int64s, frame: Frame, stem: tuple[int, ...], lanes: tupl
     sums, word = no_sums(), 0
     while True:
         subsets = subsets_of(
-            load(arena, mask + word)
-            & load(arena, stem[0] + word)
-            & load(arena, stem[1] + word)
-            & load(arena, stem[2] + word),
-            load(arena, lanes[0] + word),
-            load(arena, lanes[1] + word),
-            load(arena, lanes[2] + word),
+            load_stride(arena, mask + word)
+            & load_stride(arena, stem[0] + word)
+            & load_stride(arena, stem[1] + word)
+            & load_stride(arena, stem[2] + word),
+            load_stride(arena, lanes[0] + word),
+            load_stride(arena, lanes[1] + word),
+            load_stride(arena, lanes[2] + word),
         )
-        for lane in range(LANES):
-            sums = turned(sums, sums[0] + (popcount(subsets[lane]) << load(arena, shifts + word)))
-        word += LANES
-        if word == width:
-            return broadcast(frame.common) + lane_sums(sums)
+        sums = add_counts(sums, subsets, load(arena, shifts + word))
+        word += stride_words()
+        if word >= frame.n_words:
+            return broadcast(frame.common) + totals(sums)
 
 
 @inline

@@ -142,7 +142,7 @@ def _version_of(stem: str) -> str:
     """A hash of all that shapes a module's machine code, the modules that it imports included."""
     import llvmlite
 
-    stems = ["toolchain/compiler", "toolchain/lowering", stem]
+    stems = ["toolchain/compiler", "toolchain/lowering", "toolchain/avx2", stem]
     for reached in stems:
         imported = dict.fromkeys(name.decode() for name in IMPORT_OF_KERNELS.findall(_source(reached)))
         stems.extend(name for name in imported if name not in stems)

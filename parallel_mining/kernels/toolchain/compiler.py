@@ -11,6 +11,7 @@ import llvmlite.binding as llvm
 import numba
 from numba import types
 
+from parallel_mining.kernels.toolchain.avx2 import prefer_avx2_twins
 from parallel_mining.kernels.toolchain.cache import symbol_of, target_machine
 from parallel_mining.kernels.toolchain.calling import INLINED, Kernel, layout_of
 from parallel_mining.kernels.toolchain.lowering import INTRINSICS, OPTIONS
@@ -30,6 +31,7 @@ def numba_type(kind: Any) -> Any:
 
 def bind_callees() -> None:
     """Point every name by which a kernel calls a helper or an intrinsic at its numba counterpart."""
+    prefer_avx2_twins()
     counterparts = {id(function): numba.njit(forceinline=True, **OPTIONS)(function) for function in INLINED}
     counterparts |= {id(declaration): code for declaration, code in INTRINSICS.items()}
     for name, module in list(sys.modules.items()):
