@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.kernels.toolchain.cache import processor
 from tests.commands import ROOT
 from tests.naive import as_dict, frequent_itemsets
 from tests.paths import NEVER, PATHS, check_against_brute_force
@@ -19,12 +20,15 @@ def test_path_agrees_with_brute_force(path, monkeypatch):
         check_against_brute_force(seed, PATHS[path], monkeypatch)
 
 
-def test_portable_kernels_agree_with_brute_force_and_stay_in_bounds():
-    test = f"{__file__}::{test_path_agrees_with_brute_force.__name__}"
-    portable = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1", "PMINE_TEST_SEEDS": "20"}
+@pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2")])
+def test_kernels_for_other_processors_are_right_and_stay_in_bounds(name, features):
+    if features not in processor()[1]:
+        pytest.skip(f"this processor cannot run code for {name}")
+    tests = f"{test_path_agrees_with_brute_force.__name__} or too_wide_for_brute_force"
+    settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_BOUNDSCHECK": "1"}
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", test],
-        env=os.environ | portable,
+        [sys.executable, "-m", "pytest", "-q", __file__, "-k", tests],
+        env=os.environ | settings | {"PMINE_TEST_SEEDS": "20"},
         cwd=ROOT,
         capture_output=True,
         text=True,

@@ -43,7 +43,7 @@ N_PLANES = 32
 WORDS_BESIDE_VECTOR, SPARE_WORDS = 5, 8 * LANES
 # Squeezing a frame costs about as much as this many intersections, and the work below a frame grows at least
 # with the square of its extensions. With fewer than these it is not even looked into.
-SQUEEZE_COST = 96
+SQUEEZE_COST = 48
 FEWEST_TO_SQUEEZE = 8
 # A single vector can only shrink to a word, which repays less often.
 FEWEST_TO_SQUEEZE_ONE_VECTOR = 24
@@ -205,6 +205,8 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal:
     for later in range(own_key + 1, stop, LANES):
         counts, slots = meet_eight(arena, frame, own, later), load(arena, later) & broadcast(SLOT_MASK)
         are_frequent = lanes_at_least(counts, broadcast(goal.min_count)) & first_lanes(stop - later)
+        if not are_frequent:
+            continue
         are_perfect = lanes_at_least(counts, broadcast(own_count)) & are_frequent
         are_kept = are_frequent ^ are_perfect
         store_lanes(arena, keys + n_kept, counts << broadcast(SLOT_BITS) | slots, are_kept)

@@ -11,8 +11,16 @@ from parallel_mining.kernels.class_tiles import (
     mark_live_columns,
     squeeze_word,
 )
-from parallel_mining.kernels.intrinsics import LANES, broadcast, lane_sum, load, popcount
-from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS, Tiles, count_in_tile, set_row
+from parallel_mining.kernels.strides import count_bits
+from parallel_mining.kernels.tiles import (
+    TILE_ROWS,
+    TILE_WORDS,
+    Tiles,
+    count_in_tile,
+    load_bits,
+    meet_bits,
+    set_row,
+)
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 
@@ -54,12 +62,9 @@ def stream_pairs(rows: Rows, open_tile: OpenTile, first_item: int, origins: Int6
     words, n_items = open_tile.tile.words, len(open_tile.tile.starts)
     while next_tile(rows, open_tile):
         for line in range(len(origins)):
-            own = (first_item + line) * TILE_WORDS
+            own = load_bits(words, (first_item + line) * TILE_WORDS)
             for later in range(first_item + line + 1, n_items):
-                sums = broadcast(0)
-                for word in range(0, TILE_WORDS, LANES):
-                    sums += popcount(load(words, own + word) & load(words, later * TILE_WORDS + word))
-                counts[origins[line] + later] += lane_sum(sums)
+                counts[origins[line] + later] += count_bits(meet_bits(own, words, later * TILE_WORDS))
 
 
 @kernel

@@ -7,11 +7,20 @@ and the functions here may take one. Likewise only they may take `Sums`.
 from typing import TypeAlias
 
 from parallel_mining.kernels.arrays import Int64s
-from parallel_mining.kernels.intrinsics import LANES, Vector, lane_sums, load, popcount
+from parallel_mining.kernels.intrinsics import LANES, Vector, broadcast, lane_sum, lane_sums, load, popcount
 from parallel_mining.kernels.lanes import eight_zeros, turned
 from parallel_mining.kernels.toolchain.calling import inline
 
 Sums: TypeAlias = tuple[Vector, ...]
+
+
+@inline
+def count_bits(vectors: tuple[Vector, ...]) -> int:
+    """In all of these plain vectors."""
+    sums = broadcast(0)
+    for number in range(len(vectors)):
+        sums += popcount(vectors[number])
+    return lane_sum(sums)
 
 
 @inline

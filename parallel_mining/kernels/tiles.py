@@ -8,15 +8,14 @@ from parallel_mining.kernels.intrinsics import (
     LANES,
     WORD_BITS,
     Vector,
-    broadcast,
-    lane_sum,
     load,
-    popcount,
     store,
 )
+from parallel_mining.kernels.lanes import eight_zeros, turned
+from parallel_mining.kernels.strides import count_bits
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-TILE_WORDS = 64
+TILE_WORDS = 8 * LANES
 TILE_ROWS = TILE_WORDS * WORD_BITS
 
 
@@ -46,13 +45,19 @@ def set_bits(rows: Rows, tiles: Tiles, first_row: int) -> None:
 
 
 @inline
-def half_tile(words: Int64s, first: int) -> tuple[Vector, ...]:
-    return (
-        load(words, first),
-        load(words, first + LANES),
-        load(words, first + 2 * LANES),
-        load(words, first + 3 * LANES),
-    )
+def load_bits(words: Int64s, first: int) -> tuple[Vector, ...]:
+    """One bit vector of a tile, in registers."""
+    parts = eight_zeros()
+    for word in range(0, TILE_WORDS, LANES):
+        parts = turned(parts, load(words, first + word))
+    return parts
+
+
+@inline
+def meet_bits(parts: tuple[Vector, ...], words: Int64s, first: int) -> tuple[Vector, ...]:
+    for word in range(0, TILE_WORDS, LANES):
+        parts = turned(parts, parts[0] & load(words, first + word))
+    return parts
 
 
 @inline
@@ -68,14 +73,9 @@ def count_leaves(
     """Count a run of siblings that have no children, with their prefix in registers. Returns the next node."""
     (depths, items), ends, targets = candidates
     depth = depths[node]
-    prefix = half_tile(prefixes, depth * TILE_WORDS) + half_tile(
-        prefixes, depth * TILE_WORDS + TILE_WORDS // 2
-    )
+    prefix = load_bits(prefixes, depth * TILE_WORDS)
     while node < stop and depths[node] == depth and ends[node] == node + 1:
-        own, sums = starts[items[node]], broadcast(0)
-        for part in range(len(prefix)):
-            sums += popcount(prefix[part] & load(tile, own + part * LANES))
-        weights[targets[node]] += lane_sum(sums)
+        weights[targets[node]] += count_bits(meet_bits(prefix, tile, starts[items[node]]))
         node += 1
     return node
 
@@ -96,13 +96,11 @@ def count_in_tile(
         if ends[node] == node + 1:
             node = count_leaves(tile, starts, candidates, node, stop, prefixes, weights)
             continue
-        own, prefix = starts[items[node]], depths[node] * TILE_WORDS
-        sums = broadcast(0)
-        for word in range(0, TILE_WORDS, LANES):
-            both = load(prefixes, prefix + word) & load(tile, own + word)
-            store(prefixes, prefix + TILE_WORDS + word, both)
-            sums += popcount(both)
-        count = lane_sum(sums)
+        prefix = depths[node] * TILE_WORDS
+        both = meet_bits(load_bits(prefixes, prefix), tile, starts[items[node]])
+        for part in range(len(both)):
+            store(prefixes, prefix + TILE_WORDS + part * LANES, both[part])
+        count = count_bits(both)
         if targets[node] != NOT_COUNTED:
             weights[targets[node]] += count
         elif count == 0:

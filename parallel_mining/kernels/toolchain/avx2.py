@@ -75,6 +75,30 @@ def narrowed(builder: Any, left: Any, right: Any) -> Any:
     return builder.bitcast(packed, REGISTER_CELLS)
 
 
+def count_bits(_typing: Any, vectors: Any) -> Any:
+    """Adding three registers bit by bit leaves two, one of twice the weight, in fewer steps than counting one."""
+
+    def emit(builder: Any, vectors: Any) -> Any:
+        plane = [
+            part for value in cgutils.unpack_tuple(builder, vectors) for part in registers(builder, value)
+        ]
+        sums, shift = REGISTER(None), 0
+        while plane:
+            carries = []
+            while len(plane) >= 3:
+                first, second, third, *rest = plane
+                either = builder.xor(second, third)
+                carries.append(builder.or_(builder.and_(second, third), builder.and_(either, first)))
+                plane = [builder.xor(either, first), *rest]
+            for register in plane:
+                counts = word_counts(builder, *split_bytes(builder, register))
+                sums = builder.add(sums, builder.shl(counts, REGISTER([shift] * REGISTER.count)))
+            plane, shift = carries, shift + 1
+        return call(builder, "llvm.vector.reduce.add.v4i64", WORD, sums)
+
+    return value_intrinsic(word(vectors), emit)
+
+
 def stride_words(_typing: Any) -> Any:
     return value_intrinsic(word(), lambda _builder: WORD(REGISTER.count))
 
@@ -120,8 +144,9 @@ def totals(_typing: Any, sums: Any) -> Any:
             return builder.add(picked(builder, left, right, places), picked(builder, left, right, partners))
 
         first, second, third, fourth = sum_registers(builder, sums)
-        fours = (folded(*two, (0, 2, 8, 10, 4, 6, 12, 14), 1) for two in ((first, second), (third, fourth)))
-        return builder.zext(folded(*fours, (0, 1, 2, 3, 8, 9, 10, 11), 4), WORDS)
+        evens, first_halves = (0, 2, 8, 10, 4, 6, 12, 14), (0, 1, 2, 3, 8, 9, 10, 11)
+        low, high = folded(first, second, evens, 1), folded(third, fourth, evens, 1)
+        return builder.zext(folded(low, high, first_halves, 4), WORDS)
 
     return value_intrinsic(vector(SUMS), emit)
 
@@ -159,7 +184,7 @@ def store_lanes(_typing: Any, array: Any, position: Any, value: Any, lanes: Any)
 def prefer_avx2_twins() -> None:
     features = processor()[1].split(",")
     if "+avx2" in features and "+avx512vpopcntdq" not in features:
-        for twin in (stride_words, load_stride, no_sums, add_counts, totals):
+        for twin in (count_bits, stride_words, load_stride, no_sums, add_counts, totals):
             lowers(getattr(strides, twin.__name__))(twin)
     if "+avx2" in features and "+avx512f" not in features:
         lowers(intrinsics.store_lanes)(store_lanes)
