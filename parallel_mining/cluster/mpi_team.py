@@ -4,6 +4,7 @@ Every collective opens with a non-blocking roll call. That lets ranks sleep whil
 spin, and it is where a failed rank tells the others: they all leave with one error and nothing in flight.
 """
 
+import io
 import itertools
 import os
 import pickle
@@ -183,7 +184,8 @@ class MpiTeam(Team):
         received = np.empty(sizes.sum(), np.uint8)
         self._wait(self._comm.Iallgatherv(payload, (received, sizes.tolist())).Test)
         self.bytes_sent += len(payload)
-        return [pickle.loads(part.data) for part in np.split(received, sizes.cumsum()[:-1])]
+        pickles = io.BytesIO(received.data)
+        return [pickle.load(pickles) for _ in sizes]
 
     def _give_up(self, error: Exception | None) -> NoReturn:
         self._answers_to_roll_call(FAILED)
