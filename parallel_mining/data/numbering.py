@@ -13,7 +13,7 @@ from parallel_mining.data.basket_ids import BasketIds, IdKeeper
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.transactions import MOST_ITEMS, MOST_ROWS
 from parallel_mining.errors import InputError, LimitError
-from parallel_mining.kernels.arrays import Array, Rows, Texts, aligned_words
+from parallel_mining.kernels.arrays import Array, Rows, Texts
 from parallel_mining.kernels.vocabulary import (
     LONGEST_RANKED,
     Vocabulary,
@@ -25,7 +25,7 @@ from parallel_mining.kernels.vocabulary import (
 
 UNNUMBERED_SHARE, IDS_SHARE = 1 / 4, 1 / 32
 # What a distinct label costs at the peak, while its table grows, and how much of that the runtime covers.
-BYTES_PER_LABEL, COPIES_OF_LABELS = 100, 3
+BYTES_PER_LABEL, COPIES_OF_LABELS = 120, 3
 LABELS_ON_ANY_BUDGET = 100 * MEGABYTE
 
 
@@ -81,7 +81,7 @@ class Numbering:
 
     def finish(self, rows: Rows, first_row: int) -> FinalRows:
         """Renumber rows of distinct items in place, from any thread."""
-        renumber_and_sort(rows, self._final_ids, aligned_words(2 * LONGEST_RANKED))
+        renumber_and_sort(rows, self._final_ids, np.empty(2 * LONGEST_RANKED, np.int32))
         return FinalRows(rows, fingerprint_rows(rows, first_row))
 
     def fingerprint(self, parts: Iterable[int]) -> str:

@@ -32,11 +32,6 @@ def store(words: Array, position: int, vector: Vector) -> None:
     raise NotImplementedError
 
 
-def copy_cells(source: Array, start: int, target: Array, position: int, n_cells: int) -> None:
-    """Copy this many 32-bit numbers, or `VECTOR_CELLS` if that is less. No others are read or written."""
-    raise NotImplementedError
-
-
 def store_lanes(array: Array, position: int, vector: Vector, lanes: int) -> None:
     """Write the lanes whose bits are set, side by side, as the array's type. All eight places may be written."""
     raise NotImplementedError
@@ -74,6 +69,11 @@ def lanes_at_least(left: Vector, right: Vector) -> int:
 
 def inserted(cells: Vector, cell: int) -> Vector:
     """Sixteen rising 32-bit numbers with one more in its place, and without the greatest."""
+    raise NotImplementedError
+
+
+def add_where_above(counts: Vector, cells: Vector, cell: int) -> Vector:
+    """Sixteen 32-bit counts, with 1 added to each whose number in `cells` is greater than `cell`."""
     raise NotImplementedError
 
 

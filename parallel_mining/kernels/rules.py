@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from parallel_mining.kernels.arrays import Bytes, Floats, Int32s, Int64s, Rows
 from parallel_mining.kernels.count_table import CountTable, count_of, expect, key_of
-from parallel_mining.kernels.intrinsics import VECTOR_CELLS, copy_cells
 from parallel_mining.kernels.listing import Batch, choose_next
 from parallel_mining.kernels.runs import copy_items
 from parallel_mining.kernels.toolchain.calling import inline, kernel
@@ -145,12 +144,8 @@ def peel_rules(itemsets: Batch, peelings: Peelings, demands: Demands, place: Int
             n_fitting = (len(antecedents.items) - end) // length
         for gap in range(start + first_gap, start + first_gap + n_fitting):
             item, left = items[gap], peelings.of_rests[gap]
-            if length <= VECTOR_CELLS:
-                copy_cells(items, start + 1, antecedents.items, end, length)
-                copy_cells(items, start, antecedents.items, end, gap - start)
-            else:
-                copy_items(items, start + 1, stop, antecedents.items, end)
-                copy_items(items, start, gap, antecedents.items, end)
+            copy_items(items, start, gap, antecedents.items, end)
+            copy_items(items, gap + 1, stop, antecedents.items, end + gap - start)
             consequents.items[n_rules], rules.counts[n_rules] = item, count
             rules.antecedent_counts[n_rules], rules.consequent_counts[n_rules] = left, peelings.of_items[item]
             antecedents.offsets[n_rules + 1] = end + length

@@ -4,9 +4,8 @@ Fields are numbered as they are written. Padding and quotes then come off once f
 """
 
 from parallel_mining.kernels.arrays import Bytes, Rows, Texts
-from parallel_mining.kernels.hashing import MULTIPLIER, absorb
 from parallel_mining.kernels.toolchain.calling import inline, kernel
-from parallel_mining.kernels.vocabulary import Vocabulary, intern
+from parallel_mining.kernels.vocabulary import EMPTY_KEY, Vocabulary, intern, with_byte
 
 # The roles of bytes.
 ORDINARY, SEPARATOR, LINE_END, QUOTE = range(4)
@@ -73,11 +72,11 @@ def split_fields(text: Bytes, roles: Bytes, fields: Vocabulary, rows: Rows) -> t
     most_fields = len(fields.texts.offsets) - 1
     position = n_lines = n_entries = offsets[0] = 0
     while position < len(text):
-        start, state = position, MULTIPLIER
+        start, key = position, EMPTY_KEY
         while True:
             role = roles[text[position]]
             while role == ORDINARY:
-                state = absorb(state, text[position])
+                key = with_byte(key, text[position])
                 position += 1
                 role = roles[text[position]]
             if role != QUOTE:
@@ -89,12 +88,12 @@ def split_fields(text: Bytes, roles: Bytes, fields: Vocabulary, rows: Rows) -> t
                 if last == len(text):
                     return OPEN_QUOTE, n_lines
             while position <= last:
-                state = absorb(state, text[position])
+                key = with_byte(key, text[position])
                 position += 1
         if start < position:
             if fields.size[0] == most_fields:
                 return TOO_MANY_LABELS, n_lines
-            items[n_entries] = intern(fields, text, start, position, state)
+            items[n_entries] = intern(fields, text, start, position, key)
             n_entries += 1
         position += 1
         if role == LINE_END:

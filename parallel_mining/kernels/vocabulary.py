@@ -6,26 +6,30 @@ import numpy as np
 
 from parallel_mining.kernels.arrays import Bytes, Int32s, Int64s, Rows, Texts
 from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, empty_slots, hash_run, scramble, slot_of
-from parallel_mining.kernels.intrinsics import LANES, broadcast, load, store
+from parallel_mining.kernels.intrinsics import VECTOR_CELLS, add_where_above, broadcast, load, store
+from parallel_mining.kernels.runs import copy_items
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 NO_ITEM = -1
 # Ranking is quadratic, so longer rows are sorted.
 LONGEST_RANKED = 256
+# A short label's key is a 1 and then its bytes, so equal keys mean equal labels. A longer one's is a negative hash.
+EMPTY_KEY, LONGEST_IN_KEY, SIGN_BIT = 1, 7, -(2**63)
 
 
 class Vocabulary(NamedTuple):
     """A hash table of the first `size[0]` strings of `texts`. The caller sees that there is room."""
 
     texts: Texts
+    keys: Int64s
     slots: Int32s
     size: Int64s
 
     @classmethod
     def with_room(cls, n_labels: int, n_bytes: int) -> "Vocabulary":
         texts = Texts(np.zeros(n_labels + 1, np.int64), np.empty(n_bytes, np.uint8))
-        return cls(texts, empty_slots(n_labels), np.zeros(1, np.int64))
+        return cls(texts, np.empty(n_labels, np.int64), empty_slots(n_labels), np.zeros(1, np.int64))
 
     @property
     def known(self) -> Texts:
@@ -45,16 +49,23 @@ def is_label(texts: Texts, label: int, utf8: Bytes, start: int, stop: int) -> bo
 
 
 @inline
-def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, state: int) -> int:
-    """The id of the label `utf8[start:stop]`, whose `hash_run` is `state`. A new label is added."""
-    texts, slots, size = vocabulary
-    slot = slot_of(state, len(slots))
+def with_byte(key: int, byte: int) -> int:
+    return key << 8 | byte
+
+
+@inline
+def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, key: int) -> int:
+    """The id of the label `utf8[start:stop]`, which has this key if it is short. A new label is added."""
+    texts, keys, slots, size = vocabulary
+    if stop - start > LONGEST_IN_KEY:
+        key = hash_run(utf8, start, stop) | SIGN_BIT
+    slot = slot_of(scramble(key), len(slots))
     while slots[slot] != EMPTY_SLOT:
-        if is_label(texts, slots[slot], utf8, start, stop):
+        if keys[slots[slot]] == key and (key > 0 or is_label(texts, slots[slot], utf8, start, stop)):
             return slots[slot]
         slot = (slot + 1) & (len(slots) - 1)
     label = slots[slot] = size[0]
-    size[0] += 1
+    keys[label], size[0] = key, label + 1
     first = texts.offsets[label]
     for position in range(stop - start):
         texts.utf8[first + position] = utf8[start + position]
@@ -67,8 +78,10 @@ def intern_all(vocabulary: Vocabulary, labels: Texts, ids: Int32s) -> None:
     """The id of each label; `NO_ITEM` for an empty one."""
     for label in range(len(ids)):
         start, stop = labels.offsets[label], labels.offsets[label + 1]
-        state = hash_run(labels.utf8, start, stop)
-        ids[label] = intern(vocabulary, labels.utf8, start, stop, state) if start < stop else NO_ITEM
+        key = EMPTY_KEY
+        for position in range(start, min(stop, start + LONGEST_IN_KEY)):
+            key = with_byte(key, labels.utf8[position])
+        ids[label] = intern(vocabulary, labels.utf8, start, stop, key) if start < stop else NO_ITEM
 
 
 @kernel
@@ -88,29 +101,22 @@ def translate_and_count(rows: Rows, ids: Int32s, first_row: int, last_row_of: In
 
 
 @inline
-def sort_by_rank(items: Int32s, start: int, stop: int, scratch: Int64s) -> None:
+def sort_by_rank(items: Int32s, start: int, stop: int, scratch: Int32s) -> None:
     """Place each distinct item by counting the smaller ones. With no branches, it beats insertion."""
-    length, ranks = stop - start, LONGEST_RANKED
-    for place in range(length):
-        scratch[place] = items[start + place]
-    for first in range(0, length, 2 * LANES):
-        # A difference of two ids has this bit set when it is negative, and ~x + y + 1 is y - x.
-        borrow, ones = broadcast(1 << 32), broadcast(-1)
-        low, high = load(scratch, first) ^ ones, load(scratch, first + LANES) ^ ones
-        low_ranks = high_ranks = broadcast(0)
+    length, first_rank = stop - start, LONGEST_RANKED
+    copy_items(items, start, stop, scratch, 0)
+    for first in range(0, length, VECTOR_CELLS):
+        cells, ranks = load(scratch, first), broadcast(0)
         for place in range(length):
-            other = broadcast(scratch[place] + 1)
-            low_ranks += (low + other) & borrow
-            high_ranks += (high + other) & borrow
-        store(scratch, ranks + first, low_ranks)
-        store(scratch, ranks + first + LANES, high_ranks)
+            ranks = add_where_above(ranks, cells, scratch[place])
+        store(scratch, first_rank + first, ranks)
     for place in range(length):
-        items[start + (scratch[ranks + place] >> 32)] = scratch[place]
+        items[start + scratch[first_rank + place]] = scratch[place]
 
 
 @kernel
-def renumber_and_sort(rows: Rows, new_ids: Int32s, scratch: Int64s) -> None:
-    """`scratch` has twice `LONGEST_RANKED` words."""
+def renumber_and_sort(rows: Rows, new_ids: Int32s, scratch: Int32s) -> None:
+    """`scratch` has twice `LONGEST_RANKED` places."""
     offsets, items = rows
     for position in range(len(items)):
         items[position] = new_ids[items[position]]

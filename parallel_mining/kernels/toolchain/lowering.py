@@ -133,26 +133,6 @@ def store_lanes(_typing: Any, array: Any, position: Any, value: Any, lanes: Any)
     return types.none(array, word, vector, word), emit
 
 
-@lowers(intrinsics.copy_cells)
-def copy_cells(_typing: Any, source: Any, start: Any, target: Any, position: Any, n_cells: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        reading, writing = (
-            builder.bitcast(
-                element_pointer(context, builder, signature.args[at:], arguments[at:], checked=False),
-                CELLS.as_pointer(),
-            )
-            for at in (0, 2)
-        )
-        n_cells = splat(builder, builder.trunc(arguments[4], INT32), CELLS)
-        are_copied, alignment = builder.icmp_signed("<", CELLS(list(range(CELLS.count))), n_cells), INT32(4)
-        cells = call(
-            builder, "llvm.masked.load.v16i32.p0", CELLS, reading, alignment, are_copied, CELLS(None)
-        )
-        call(builder, "llvm.masked.store.v16i32.p0", ir.VoidType(), cells, writing, alignment, are_copied)
-
-    return types.none(source, word, target, word, word), emit
-
-
 @lowers(intrinsics.prefetch)
 def prefetch(_typing: Any, array: Any, position: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -242,6 +222,16 @@ def inserted(_typing: Any, cells: Any, cell: Any) -> Any:
         return builder.bitcast(call(builder, "llvm.smin.v16i32", CELLS, cells, from_new_on), WORDS)
 
     return value_intrinsic(vector(vector, word), emit)
+
+
+@lowers(intrinsics.add_where_above)
+def add_where_above(_typing: Any, counts: Any, cells: Any, cell: Any) -> Any:
+    def emit(builder: Any, counts: Any, cells: Any, cell: Any) -> Any:
+        bounds = splat(builder, builder.trunc(cell, INT32), CELLS)
+        ones = builder.zext(builder.icmp_signed(">", builder.bitcast(cells, CELLS), bounds), CELLS)
+        return builder.bitcast(builder.add(builder.bitcast(counts, CELLS), ones), WORDS)
+
+    return value_intrinsic(vector(vector, vector, word), emit)
 
 
 def lower_bytewise(declaration: Callable[..., Any], combine: Callable[..., Any]) -> None:
