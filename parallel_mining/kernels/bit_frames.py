@@ -149,19 +149,16 @@ def item_at(arena: Int64s, frame: Frame, key: int) -> int:
 
 
 @inline
-def meet(arena: Int64s, frame: Frame, own: int, other: int, both: int | None) -> int:
-    """Write the intersection of two vectors at `both`, if that is given. Returns its count."""
+def meet(arena: Int64s, frame: Frame, own: int, other: int, both: int) -> int:
+    """Write the intersection of two vectors at `both`. Returns its count."""
     width, shifts = frame.width, frame.shifts
     if width == 1:
-        bits = arena[own] & arena[other]
-        if both is not None:
-            arena[both] = bits
+        bits = arena[both] = arena[own] & arena[other]
         return frame.common + (popcount(bits) << arena[shifts])
     sums, word = broadcast(0), 0
     while True:
         vector = load(arena, own + word) & load(arena, other + word)
-        if both is not None:
-            store(arena, both + word, vector)
+        store(arena, both + word, vector)
         sums += popcount(vector) << load(arena, shifts + word)
         word += LANES
         if word == width:
@@ -251,14 +248,21 @@ def add_guards(arena: Int64s, frame: Frame, position: int, child: Frame, goal: G
     """Give the child the frequent ones of all that come before `position`. False if one rules it out."""
     first_key = child.keys
     fatal_count = goal.min_count if goal.target == MAXIMAL and not child.n_extensions else child.count
+    # A frame that needed no order has no zeros after its keys yet.
+    store(arena, frame.keys + frame.n_extensions, broadcast(0))
     # The nearest are the commonest, and so the likeliest to end the loop.
-    for earlier in range(frame.keys + position - 1, frame.keys - 1, -1):
-        count = meet(arena, frame, child.mask, vector_at(arena, frame, earlier), None)
-        if count >= fatal_count:
+    for stop in range(frame.keys + position, frame.keys, -LANES):
+        earlier = max(stop - LANES, frame.keys)
+        counts = meet_eight(arena, frame, child.mask, earlier)
+        are_frequent = lanes_at_least(counts, broadcast(goal.min_count)) & first_lanes(stop - earlier)
+        if lanes_at_least(counts, broadcast(fatal_count)) & are_frequent:
             child.count = 0
             return False
-        arena[first_key - 1] = arena[earlier]
-        first_key -= count >= goal.min_count
+        if are_frequent:
+            overwritten = load(arena, first_key)
+            store_lanes(arena, first_key - popcount(are_frequent), load(arena, earlier), are_frequent)
+            store(arena, first_key, overwritten)
+            first_key -= popcount(are_frequent)
     child.keys, child.n_guards = first_key, child.keys - first_key
     child.n_extensions += child.n_guards
     return True
