@@ -58,13 +58,19 @@ def basket_text():
     table("Basket text, whole processes", "MB", "pmine convert s", "MB/s", "Python's split s", "Ratio")
     for name in ("T10I4D10M", "T40I8D2M"):
         path, output = generated(name, ".dat"), WORK / "read.h5"
-        ours = pmine("convert", path, "-o", output, repeats=3).seconds
+        ours = min(_converting(path, output) for _ in range(5))
         theirs = run([sys.executable, "-c", "import gc; gc.disable()" + SPLIT, path])
         catalogue = pm.load(output).catalogue
         require_equal(f"{catalogue.n_rows} {catalogue.n_entries}", theirs.stdout.strip())
         megabytes = path.stat().st_size / 1e6
         row(name, megabytes, ours, megabytes / ours, theirs.seconds, theirs.seconds / ours)
         output.unlink()
+
+
+def _converting(path, output):
+    """Replacing a large file would add the time that the system takes to delete it."""
+    output.unlink(missing_ok=True)
+    return pmine("convert", path, "-o", output).seconds
 
 
 def forms():
@@ -171,7 +177,7 @@ def to_rules():
     path = WORK / "online_retail.csv"
     with gzip.open(public_data() / "files/online_retail.csv.gz") as packed, path.open("wb") as file:
         shutil.copyfileobj(packed, file)
-    ours = run([sys.executable, "-c", OURS, path], 3)
+    ours = run([sys.executable, "-c", OURS, path], 5)
     table("Online Retail at 1%, CSV to rules in a frame", "Seconds", "Peak MB", "Times pmine's")
     row("pmine", ours.seconds, ours.peak_bytes // 10**6, "")
     for title, encoding in ENCODINGS.items():

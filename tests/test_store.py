@@ -1,6 +1,9 @@
+import errno
+import os
 import resource
 import subprocess
 import sys
+import threading
 
 import h5py
 import pytest
@@ -9,6 +12,8 @@ import parallel_mining as pm
 from parallel_mining.cli.summary import describe_result
 from parallel_mining.cluster.job import Job
 from parallel_mining.data import hdf5, store
+from parallel_mining.data.whole_file import whole_file
+from parallel_mining.errors import OutputError
 from tests.baskets import baskets_of, random_baskets
 from tests.commands import ROOT, command, error_of, pmine
 
@@ -147,6 +152,20 @@ def test_a_full_disk_gives_one_error_and_leaves_the_older_file(path, tmp_path, r
     assert f"cannot write {path}" in message
     assert path.read_bytes() == before
     assert {file.name for file in tmp_path.iterdir()} == {"a.dat", "store.h5"}
+
+
+def test_a_failure_that_only_an_early_sync_sees_leaves_the_older_file(path, monkeypatch):
+    before, has_failed = path.read_bytes(), threading.Event()
+
+    def fail_once(_file):
+        if not has_failed.is_set():
+            has_failed.set()
+            raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(os, "fsync", fail_once)
+    with pytest.raises(OutputError, match="Input/output error"), whole_file(path):
+        assert has_failed.wait(10)
+    assert path.read_bytes() == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss has other units elsewhere")

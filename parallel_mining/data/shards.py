@@ -189,7 +189,8 @@ def sharded_file(folder: str | os.PathLike[str], n_shards: int) -> Iterator[Bina
             folder.mkdir(exist_ok=True)
             with h5py.File(scratch, "r") as whole, ExitStack() as unfinished:
                 for number, path in enumerate(paths):
-                    _write_shard(whole, unfinished.enter_context(whole_file(path)), number, n_shards)
+                    shard = unfinished.enter_context(whole_file(path, is_one_of_many=True))
+                    _write_shard(whole, shard, number, n_shards)
         for path in older - set(paths):
             path.unlink()
     except OutputError:

@@ -1,21 +1,26 @@
 """Output files that appear under their name only when they are complete."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from parallel_mining.errors import OutputError, PmineError
 
+SECONDS_BETWEEN_SYNCS = 0.1
+
 _unfinished: set[Path] = set()
 
 
 @contextmanager
-def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def whole_file(path: str | os.PathLike[str], is_one_of_many: bool = False) -> Iterator[BinaryIO]:
     """A seekable file that replaces `path` when the block ends without an error.
 
     Where the file system allows, it has no name until then, so that even a killed process leaves nothing.
+    A thread sends it to the disk as it grows, unless it is one of many that are open together.
     """
     target = Path(path).resolve()
     unfinished = target.with_name(f".pmine-{os.urandom(6).hex()}.unfinished")
@@ -27,7 +32,8 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with os.fdopen(nameless, "w+b") if nameless is not None else unfinished.open("x+b") as file:
             if target.exists():
                 os.fchmod(file.fileno(), target.stat().st_mode)
-            yield file
+            with nullcontext() if is_one_of_many else _syncing_meanwhile(file):
+                yield file
             file.flush()
             os.fsync(file)
             if nameless is not None:
@@ -42,6 +48,24 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with suppress(OSError):
             unfinished.unlink()
         _unfinished.remove(unfinished)
+
+
+@contextmanager
+def _syncing_meanwhile(file: BinaryIO) -> Iterator[None]:
+    """So that the last sync has little left to wait for. A failure is reported only once, so it is passed on."""
+    is_written = threading.Event()
+
+    def keep_syncing() -> None:
+        while not is_written.wait(SECONDS_BETWEEN_SYNCS):
+            os.fsync(file)
+
+    with ThreadPoolExecutor(1) as pool:
+        syncing = pool.submit(keep_syncing)
+        try:
+            yield
+        finally:
+            is_written.set()
+    syncing.result()
 
 
 def discard_unfinished() -> None:

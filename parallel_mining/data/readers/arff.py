@@ -126,7 +126,7 @@ def _dense(lines: Lines, attributes: list[Attribute], name: str) -> Iterator[Lin
         return ",".join(values) + "\n"
 
     rows = enumerate(lines.utf8.decode().split("\n")[:-1], lines.first_line)
-    while part := list(itertools.islice(rows, 2 * CHUNK_BYTES // len(omitted) + 1)):
+    while part := list(itertools.islice(rows, CHUNK_BYTES // len(omitted) + 1)):
         yield Lines("".join(itertools.starmap(filled_in, part)).encode(), part[0][0], len(part))
 
 

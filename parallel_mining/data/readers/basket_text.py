@@ -47,7 +47,7 @@ class _Splitter:
 
     def split_all(self, chunks: Iterator[tuple[Lines, str]], job: Job) -> Iterator[LabelledRows]:
         """On threads, except that very long lines go one at a time, to bound the memory."""
-        for is_long, run in itertools.groupby(chunks, lambda chunk: len(chunk[0].utf8) > 4 * CHUNK_BYTES):
+        for is_long, run in itertools.groupby(chunks, lambda chunk: len(chunk[0].utf8) > 2 * CHUNK_BYTES):
             yield from (map if is_long else job.map)(lambda chunk: self._split(*chunk), run)
 
     def _split(self, lines: Lines, separator: str) -> LabelledRows:

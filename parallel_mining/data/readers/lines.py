@@ -17,7 +17,7 @@ from parallel_mining.cluster.journal import Journal
 from parallel_mining.data.readers.reading import Reading
 from parallel_mining.errors import InputError
 
-CHUNK_BYTES = 1 << 19
+CHUNK_BYTES = 1 << 20
 LONGEST_LINE = 8 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"
 # Some exports leave one zero byte between lines. Any other is a sign of damage, or of UTF-16.
