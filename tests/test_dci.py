@@ -24,10 +24,14 @@ def test_path_agrees_with_brute_force(path, monkeypatch):
 def test_kernels_for_other_processors_are_right_and_stay_in_bounds(name, features):
     if features not in processor()[1]:
         pytest.skip(f"this processor cannot run code for {name}")
-    tests = f"{test_path_agrees_with_brute_force.__name__} or too_wide_for_brute_force"
+    tests = [
+        f"{__file__}::{test_path_agrees_with_brute_force.__name__}",
+        f"{__file__}::{test_the_search_agrees_with_levels_on_frames_too_wide_for_brute_force.__name__}",
+        "tests/test_targets.py::test_dense_rows_that_get_squeezed",
+    ]
     settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_BOUNDSCHECK": "1"}
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", __file__, "-k", tests],
+        [sys.executable, "-m", "pytest", "-q", *tests],
         env=os.environ | settings | {"PMINE_TEST_SEEDS": "20"},
         cwd=ROOT,
         capture_output=True,

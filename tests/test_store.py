@@ -154,6 +154,12 @@ def test_a_full_disk_gives_one_error_and_leaves_the_older_file(path, tmp_path, r
     assert {file.name for file in tmp_path.iterdir()} == {"a.dat", "store.h5"}
 
 
+def test_a_result_can_be_saved_while_python_exits(path, tmp_path):
+    script = "import atexit, sys, parallel_mining as pm; atexit.register(pm.mine(sys.argv[1], 0.1).save, sys.argv[2])"
+    subprocess.run([sys.executable, "-c", script, path, tmp_path / "late.h5"], check=True)
+    assert pm.open_result(tmp_path / "late.h5").digest == pm.mine(path, 0.1).digest
+
+
 def test_a_failure_that_only_an_early_sync_sees_leaves_the_older_file(path, monkeypatch):
     before, has_failed = path.read_bytes(), threading.Event()
 

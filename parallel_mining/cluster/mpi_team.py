@@ -4,7 +4,6 @@ Every collective opens with a non-blocking roll call. That lets ranks sleep whil
 spin, and it is where a failed rank tells the others: they all leave with one error and nothing in flight.
 """
 
-import io
 import itertools
 import os
 import pickle
@@ -184,8 +183,8 @@ class MpiTeam(Team):
         received = np.empty(sizes.sum(), np.uint8)
         self._wait(self._comm.Iallgatherv(payload, (received, sizes.tolist())).Test)
         self.bytes_sent += len(payload)
-        pickles = io.BytesIO(received.data)
-        return [pickle.load(pickles) for _ in sizes]
+        ends = itertools.accumulate(sizes.tolist(), initial=0)
+        return [pickle.loads(received.data[start:stop]) for start, stop in itertools.pairwise(ends)]
 
     def _give_up(self, error: Exception | None) -> NoReturn:
         self._answers_to_roll_call(FAILED)

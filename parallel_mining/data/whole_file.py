@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -53,19 +52,27 @@ def whole_file(path: str | os.PathLike[str], is_one_of_many: bool = False) -> It
 @contextmanager
 def _syncing_meanwhile(file: BinaryIO) -> Iterator[None]:
     """So that the last sync has little left to wait for. A failure is reported only once, so it is passed on."""
-    is_written = threading.Event()
+    is_written, failures = threading.Event(), list[OSError]()
 
     def keep_syncing() -> None:
-        while not is_written.wait(SECONDS_BETWEEN_SYNCS):
-            os.fsync(file)
-
-    with ThreadPoolExecutor(1) as pool:
-        syncing = pool.submit(keep_syncing)
         try:
-            yield
-        finally:
-            is_written.set()
-    syncing.result()
+            while not is_written.wait(SECONDS_BETWEEN_SYNCS):
+                os.fsync(file)
+        except OSError as error:
+            failures.append(error)
+
+    syncer = threading.Thread(target=keep_syncing, daemon=True)
+    # Python may start no thread once it is exiting, and the last sync is enough.
+    with suppress(RuntimeError):
+        syncer.start()
+    try:
+        yield
+    finally:
+        is_written.set()
+        if syncer.is_alive():
+            syncer.join()
+    if failures:
+        raise failures[0]
 
 
 def discard_unfinished() -> None:

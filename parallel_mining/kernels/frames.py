@@ -29,7 +29,7 @@ FRAME_FIELDS = (
     "items",  # where it has each slot's item
     "rows",  # where it has each slot's bit vector, or the start of each slot's occurrences
     "width",  # words in a bit vector; 0 for lists
-    "n_words",  # those of them that are not padding
+    "n_words",  # of several, those that are not padding
     "mask",  # where it has the vector of the itemset's own rows, among those of `rows`
     "shifts",  # where it has the logarithm of the weight of each word's rows
     "common",  # the weight of rows that hold every extension, and so need no bits

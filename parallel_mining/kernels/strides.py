@@ -16,7 +16,7 @@ Sums: TypeAlias = tuple[Vector, ...]
 
 @inline
 def count_bits(vectors: tuple[Vector, ...]) -> int:
-    """In all of these plain vectors."""
+    """The number of set bits in these vectors, which are not strides."""
     sums = broadcast(0)
     for number in range(len(vectors)):
         sums += popcount(vectors[number])
