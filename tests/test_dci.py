@@ -128,3 +128,13 @@ def test_the_search_agrees_with_levels_on_frames_too_wide_for_brute_force(seed):
     )
     assert len(searched) > n_items
     assert [other.digest for other in others] == [searched.digest] * 2
+
+
+def test_many_equal_rows_go_to_the_search_and_distinct_ones_do_not():
+    def second_method(rows):
+        return pm.mine(rows, "5%", threads=1).stats["levels"][1]["method"]
+
+    rng = np.random.default_rng(0)
+    rows = rng.random((150_000, 60)) < 0.2
+    assert second_method(rows[rng.integers(200, size=len(rows))]) == "search"
+    assert second_method(rows) != "search"

@@ -18,7 +18,7 @@ from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.projecting import cost_of_bits, cost_of_lists
 from parallel_mining.kernels.tiles import TILE_ROWS
 from parallel_mining.miners.problem import Problem
-from parallel_mining.miners.search import Bulk, fits_search, merged_bulk
+from parallel_mining.miners.search import Bulk, distinct_share, fits_search, merged_bulk
 
 PLANS = ("rows", "search")
 BITS_SHARE = 1 / 4
@@ -32,6 +32,7 @@ COST_OF_SCRATCH_BYTE = 0.3
 COST_OF_PACKED_ENTRY = 3.0
 # The search reads its rows at random.
 CACHED_CELLS, SLOWDOWN_PAST_CACHE = 1 << 22, 2.5
+ENTRIES_WORTH_A_SAMPLE = 1 << 20
 # A level of three or more items is seldom the last, so what it builds serves about this much counting.
 LEVELS_EXPECTED = 2
 
@@ -56,6 +57,8 @@ class Extent(NamedTuple):
     n_pairs: int
     most_rows: int
     can_search: bool
+    # The search merges equal rows, and the level-wise methods do not.
+    distinct_share: float = 1
 
 
 class Work(NamedTuple):
@@ -117,7 +120,9 @@ class Planner:
         can_search = self._plan != "rows" and fits_search(
             job, self._counts, merged_bulk(job, self._counts, bulk, rows.blocks)
         )
-        return Extent(*bulk, sum(n_pairs), max(n_rows), can_search)
+        is_sampled = can_search and bulk.n_entries > ENTRIES_WORTH_A_SAMPLE
+        share = distinct_share(job, rows.blocks, 1) if is_sampled else 1
+        return Extent(*bulk, sum(n_pairs), max(n_rows), can_search, share)
 
     def choose(self, extent: Extent, work: Work) -> Method:
         if work.length < (self._switch_level or 0):
@@ -225,8 +230,10 @@ class Planner:
         first_frames = min(
             cost_of_lists(n_cells, extent.n_pairs), cost_of_bits(len(self._counts), extent.n_rows)
         )
-        slowdown = SLOWDOWN_PAST_CACHE if n_cells > CACHED_CELLS else 1
-        return slowdown * (COST_OF_PACKED_ENTRY * n_cells + first_frames) / self._workers
+        slowdown = SLOWDOWN_PAST_CACHE if extent.distinct_share * n_cells > CACHED_CELLS else 1
+        return (
+            extent.distinct_share * slowdown * (COST_OF_PACKED_ENTRY * n_cells + first_frames) / self._workers
+        )
 
     def _least_cost_of_all_levels(self, extent: Extent) -> float:
         """Dense data gives itself away at once: even independent items would make a great many itemsets."""

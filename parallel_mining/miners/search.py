@@ -89,14 +89,17 @@ def fits_search(job: Job, counts: Array, bulk: Bulk) -> bool:
     return budget_to_search(job, counts, bulk) <= job.memory
 
 
+def distinct_share(job: Job, blocks: Spool[Rows], n_blocks: int) -> float:
+    """What is left of the ranks' first rows once equal ones are merged. Collective."""
+    sample = list(itertools.islice(blocks, n_blocks))
+    n_merged_rows = Bulk.of_parts(job, pack(sample)).n_rows
+    return n_merged_rows / max(job.team.total(sum(rows.n_rows for rows in sample)), 1)
+
+
 def merged_bulk(job: Job, counts: Array, bulk: Bulk, blocks: Spool[Rows]) -> Bulk:
     """Rows that do not fit as they are may fit once equal ones are merged. Collective."""
-    if fits_search(job, counts, bulk):
-        return bulk
     # The first rows tell, so other data is not packed in vain.
-    sample = list(itertools.islice(blocks, BLOCKS_TO_SAMPLE))
-    n_merged_rows = Bulk.of_parts(job, pack(sample)).n_rows
-    if 2 * n_merged_rows > job.team.total(sum(rows.n_rows for rows in sample)):
+    if fits_search(job, counts, bulk) or distinct_share(job, blocks, BLOCKS_TO_SAMPLE) > 1 / 2:
         return bulk
     return Bulk.of_parts(job, pack(blocks))
 
