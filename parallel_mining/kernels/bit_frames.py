@@ -6,6 +6,7 @@ a sum of shifted popcounts.
 
 from parallel_mining.kernels.arrays import Int32s, Int64s
 from parallel_mining.kernels.frames import (
+    CLOSED,
     MAXIMAL,
     SLOT_BITS,
     SLOT_MASK,
@@ -14,7 +15,6 @@ from parallel_mining.kernels.frames import (
     Workspace,
     after_guards,
     aligned,
-    is_guarded,
     needs_order,
 )
 from parallel_mining.kernels.intrinsics import (
@@ -197,6 +197,10 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal:
     own, own_count = aligned(frame.end), arena[own_key] >> SLOT_BITS
     meet(arena, frame, frame.mask, vector_at(arena, frame, own_key), own)
     keys = after_guards(own + frame.width, position, goal)
+    child.keys, child.mask = keys, own
+    # Many children are not closed, which the guards show before any extension is met.
+    if goal.target == CLOSED and not add_guards(arena, frame, position, child, own_count, goal):
+        return
     perfect = keys + room_to_sort(stop - own_key)
     n_kept = n_perfect = 0
     for later in range(own_key + 1, stop, LANES):
@@ -211,14 +215,15 @@ def intersect(space: Workspace, frame: Frame, position: int, child: Frame, goal:
         n_kept, n_perfect = n_kept + popcount(are_kept), n_perfect + popcount(are_perfect)
     for number in range(n_perfect):
         space.path[frame.depth + 1 + number] = ~arena[frame.items + arena[perfect + number]]
-    child.depth, child.n_extensions = frame.depth + 1 + n_perfect, n_kept
-    child.keys, child.items, child.rows, child.width = keys, frame.items, frame.rows, frame.width
-    child.n_words, child.mask, child.shifts, child.common = frame.n_words, own, frame.shifts, frame.common
+    child.depth, child.n_extensions = frame.depth + 1 + n_perfect, child.n_extensions + n_kept
+    child.items, child.rows, child.width = frame.items, frame.rows, frame.width
+    child.n_words, child.shifts, child.common = frame.n_words, frame.shifts, frame.common
     child.end = aligned(keys + room_to_sort(n_kept))
-    if goal.target == MAXIMAL and n_kept and take_all_extensions(space, child, goal.min_count):
-        n_kept = 0
-    if is_guarded(goal) and not add_guards(arena, frame, position, child, goal):
-        return
+    if goal.target == MAXIMAL:
+        if n_kept and take_all_extensions(space, child, goal.min_count):
+            n_kept = 0
+        if not add_guards(arena, frame, position, child, child.count if n_kept else goal.min_count, goal):
+            return
     if not needs_order(child, n_kept, goal):
         return
     if frame.width > 1 and n_kept >= (
@@ -244,10 +249,11 @@ def take_all_extensions(space: Workspace, frame: Frame, min_count: int) -> bool:
 
 
 @inline
-def add_guards(arena: Int64s, frame: Frame, position: int, child: Frame, goal: Goal) -> bool:
+def add_guards(
+    arena: Int64s, frame: Frame, position: int, child: Frame, fatal_count: int, goal: Goal
+) -> bool:
     """Give the child the frequent ones of all that come before `position`. False if one rules it out."""
     first_key = child.keys
-    fatal_count = goal.min_count if goal.target == MAXIMAL and not child.n_extensions else child.count
     # A frame that needed no order has no zeros after its keys yet.
     store(arena, frame.keys + frame.n_extensions, broadcast(0))
     # The nearest are the commonest, and so the likeliest to end the loop.

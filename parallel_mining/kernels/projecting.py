@@ -32,6 +32,8 @@ COST_OF_VECTOR_PAIR = 0.5
 COST_OF_VECTOR = 0.5
 CACHED_BITS = 1 << 24
 UNCACHED_SLOWDOWN = 6
+# Guards stay in the frames below, where every visit meets them again.
+GUARDED_SLOWDOWN = 2
 
 
 class SharedRows(NamedTuple):
@@ -249,8 +251,8 @@ def project(space: Workspace, shared: SharedRows, frame: Frame, own: int, child:
         return needed
 
     free = stop // 2 + 1
-    open_share = 1 - child.n_guards / child.n_extensions
-    if open_share * cost_of_bits(child.n_extensions, n_rows) < cost_of_lists(stop - start, n_pairs):
+    scale = (1 - child.n_guards / child.n_extensions) * (GUARDED_SLOWDOWN if is_guarded(goal) else 1)
+    if scale * cost_of_bits(child.n_extensions, n_rows) < cost_of_lists(stop - start, n_pairs):
         return rows_to_bits(cells, start, stop, arena, child, free)
     occurrences = free + child.n_extensions + 1
     child.rows, child.width, child.end = free, 0, occurrences + (stop - start) // 2 + 1
