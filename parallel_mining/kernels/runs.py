@@ -1,12 +1,12 @@
 """Moving runs of items between arrays."""
 
-from parallel_mining.kernels.arrays import Int32s, Int64s
+from parallel_mining.kernels.arrays import Array, Int32s, Int64s
 from parallel_mining.kernels.intrinsics import VECTOR_CELLS, load, store
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 
 @inline
-def copy_exactly(source: Int32s, start: int, stop: int, target: Int32s, position: int) -> None:
+def copy_exactly(source: Array, start: int, stop: int, target: Array, position: int) -> None:
     for offset in range(stop - start):
         target[position + offset] = source[start + offset]
 

@@ -2,6 +2,7 @@
 
 from parallel_mining.kernels.arrays import Int64s, Texts
 from parallel_mining.kernels.hashing import MULTIPLIER, absorb, scramble
+from parallel_mining.kernels.runs import copy_exactly
 from parallel_mining.kernels.toolchain.calling import kernel
 
 
@@ -19,5 +20,5 @@ def take_texts(texts: Texts, chosen: Int64s, taken: Texts) -> None:
     """Copy the chosen strings' bytes to the places that `taken.offsets` gives."""
     for number in range(len(chosen)):
         source, target = texts.offsets[chosen[number]], taken.offsets[number]
-        for position in range(taken.offsets[number + 1] - target):
-            taken.utf8[target + position] = texts.utf8[source + position]
+        length = taken.offsets[number + 1] - target
+        copy_exactly(texts.utf8, source, source + length, taken.utf8, target)

@@ -7,7 +7,7 @@ import numpy as np
 from parallel_mining.kernels.arrays import Bytes, Int32s, Int64s, Rows, Texts
 from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, empty_slots, hash_run, scramble, slot_of
 from parallel_mining.kernels.intrinsics import VECTOR_CELLS, add_where_above, broadcast, load, store
-from parallel_mining.kernels.runs import copy_items
+from parallel_mining.kernels.runs import copy_exactly, copy_items
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
@@ -67,8 +67,7 @@ def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, key: int)
     label = slots[slot] = size[0]
     keys[label], size[0] = key, label + 1
     first = texts.offsets[label]
-    for position in range(stop - start):
-        texts.utf8[first + position] = utf8[start + position]
+    copy_exactly(utf8, start, stop, texts.utf8, first)
     texts.offsets[label + 1] = first + stop - start
     return label
 
