@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from parallel_mining.cluster.team import Team
+from parallel_mining.kernels.toolchain.calling import SPENT_LOADING
 
 Piece = TypeVar("Piece")
 
@@ -19,14 +20,15 @@ STATUS = Path("/proc/self/status")
 class Journal:
     def __init__(self, team: Team) -> None:
         self._team = team
-        self._phases: dict[str, dict[str, float]] = {}
         self.bytes_read = 0
         self.seconds_reading = 0.0
         self.passes = 0
         # A progress display reads these two from its own thread.
         self.activity = "starting"
         self.fraction_done: float | None = None
-        self._charged = self._meters()
+        self._charged, self._charged_loading = self._meters(), dict(SPENT_LOADING)
+        self._phases: dict[str, dict[str, float]] = {}
+        self._charge(START_UP)
 
     def show(self, activity: str, fraction_done: float | None = None) -> None:
         self.activity, self.fraction_done = activity, fraction_done
@@ -80,11 +82,19 @@ class Journal:
         }
 
     def _charge(self, name: str, with_peak: bool = True) -> None:
-        """Charge all since the last charge, so that nothing escapes the books."""
+        """Charge all since the last charge, so that nothing escapes the books.
+
+        Kernels are loaded when they are first called, in whatever phase, but that is part of start-up.
+        """
+        loading_before, self._charged_loading = self._charged_loading, dict(SPENT_LOADING)
         before, self._charged = self._charged, self._meters()
         totals = self._phases.setdefault(name, dict.fromkeys(before, 0))
         for meter, reading in self._charged.items():
             totals[meter] += reading - before[meter]
+        for meter, reading in self._charged_loading.items():
+            loading = min(reading - loading_before[meter], self._charged[meter] - before[meter])
+            totals[meter] -= loading
+            self._phases[START_UP][meter] += loading
         if with_peak:
             totals["peak_memory_bytes"] = _peak_memory()
 

@@ -17,13 +17,15 @@ from parallel_mining.kernels.arrays import Array, Texts
 CHUNK_LENGTH = 1 << 14
 # This generation of HDF5's own format is the first to checksum all of its metadata.
 HDF5_GENERATION = ("v110", "v110")
+# Reads go forward, so only the chunk that two of them share is worth keeping. HDF5 would keep 8 MB a column.
+CHUNK_CACHE = {"rdcc_nbytes": 8 * CHUNK_LENGTH, "rdcc_nslots": 7}
 
 
 @contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[h5py.File]:
     """The open file. Whatever HDF5 raises inside becomes an error that names the file."""
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r", locking=False, **CHUNK_CACHE) as file:
             yield file
     except PmineError:
         raise

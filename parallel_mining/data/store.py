@@ -117,8 +117,10 @@ class RowReader:
         return min(int(np.searchsorted(self._marks, entry)) * ROWS_PER_MARK, len(self._lengths))
 
     def blocks(self, start: int, stop: int) -> Iterator[Rows]:
-        for first in range(start, stop, BLOCK_ENTRIES):
-            offsets = self._offsets(first, min(first + BLOCK_ENTRIES, stop))
+        while start < stop:
+            offsets = self._offsets(start, min(self._end_of_block(start), stop))
+            start += len(offsets) - 1
+            # Only long rows need a cut between two marks.
             cuts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], BLOCK_ENTRIES)[1:]).tolist()
             for low, high in zip([0, *cuts], [*cuts, len(offsets) - 1], strict=True):
                 if low < high:
@@ -128,6 +130,13 @@ class RowReader:
         values = store_numbers.read_numbers(self._file, place, rows)
         self._journal.bytes_read += values.nbytes
         return values
+
+    def _end_of_block(self, start: int) -> int:
+        """The last marked row within a block's reach, or else the next one."""
+        mark = start // ROWS_PER_MARK
+        coming = self._marks[mark + 2 : mark + BLOCK_ENTRIES // ROWS_PER_MARK + 1]
+        n_within = int(np.searchsorted(coming, self._marks[mark] + BLOCK_ENTRIES, side="right"))
+        return (mark + 1 + n_within) * ROWS_PER_MARK
 
     def _offsets(self, start: int, stop: int) -> np.ndarray:
         """Where these rows start and end among the items. Reading from mark to mark checks the lengths."""

@@ -19,17 +19,15 @@ KERNELS = Path(__file__).parent.parent
 CHECKSUM_BYTES = 8
 # It takes half of a first run's time, so it gets a head start beside the others.
 SLOWEST_TO_COMPILE = "parallel_mining.kernels.search"
-IMPORT_OF_KERNELS = re.compile(rb"^from parallel_mining\.kernels\.(\w+) import", re.MULTILINE)
+IMPORT_OF_KERNELS = re.compile(rb"\nfrom parallel_mining\.kernels\.(\w+) import")
 
 log = logging.getLogger("parallel_mining")
-_loading = threading.Lock()
 
 
 def address_of(module: str, name: str) -> int:
-    """Where a kernel's machine code is in this process, after compiling its module if need be."""
-    with _loading:
-        _load(module)
-        return engine().get_function_address(symbol_of(module, name))
+    """Where a kernel's machine code is in this process, after compiling its module if need be. One thread at a time."""
+    _load(module)
+    return engine().get_function_address(symbol_of(module, name))
 
 
 def symbol_of(module: str, name: str) -> str:

@@ -6,7 +6,10 @@ machine code and calls it through ctypes, which also releases the GIL.
 
 import ctypes
 import functools
-from collections.abc import Callable, Iterable
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, ParamSpec, TypeVar, get_args
 
 from parallel_mining.kernels.arrays import Layout
@@ -24,6 +27,9 @@ ARRAY_HEADER_WORDS = 5
 NO_OWNER = 0
 
 INLINED: list[Callable[..., Any]] = []
+# What loading and compiling kernels has taken in this process so far.
+SPENT_LOADING = {"wall_seconds": 0.0, "cpu_seconds": 0.0}
+_one_loader = threading.Lock()
 
 
 def inline(function: Function) -> Function:
@@ -48,10 +54,11 @@ class Kernel(Generic[Parameters, Returned]):
     @functools.cached_property
     def _native(self) -> tuple[Callable[..., int], Callable[[Any, list[Any]], None]]:
         """The machine code, whose first two parameters take its result and its exception, and its flattener."""
-        words = [word for kind in self.parameter_types for word in _word_types(kind)]
-        signature = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *words)
-        address = address_of(self.function.__module__, self.function.__name__)
-        return signature(address), _tuple_flattener(self.parameter_types)
+        with _loading():
+            words = [word for kind in self.parameter_types for word in _word_types(kind)]
+            signature = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *words)
+            address = address_of(self.function.__module__, self.function.__name__)
+            return signature(address), _tuple_flattener(self.parameter_types)
 
     def __call__(self, *arguments: Parameters.args, **_: Parameters.kwargs) -> Returned:
         native, flatten = self._native
@@ -69,6 +76,15 @@ class Kernel(Generic[Parameters, Returned]):
 
 
 kernel = Kernel
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    with _one_loader:
+        started, cpu_at_start = time.perf_counter(), time.thread_time()
+        yield
+        SPENT_LOADING["wall_seconds"] += time.perf_counter() - started
+        SPENT_LOADING["cpu_seconds"] += time.thread_time() - cpu_at_start
 
 
 def layout_of(kind: Any) -> Layout | None:
