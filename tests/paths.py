@@ -44,7 +44,7 @@ def shrink_buffers(monkeypatch):
         "miners.armor.ROUND_SHARE": 0,
         "miners.two_pass.JOIN_BATCH": 300,
         "miners.levelwise.MOST_BATCH_BYTES": 20_000,
-        "miners.levelwise.SEGMENT_ITEMSETS": 500,
+        "counting.levels.SEGMENT_NODES": 500,
         "miners.search.PART_CELLS": 2000,
         "miners.search.MOST_SEGMENT_BYTES": 8000,
         "miners.search.TASKS_PER_WORKER": 1,

@@ -8,8 +8,8 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, one_tile, prefix_cache
-from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
+from parallel_mining.counting.levels import Level
 from parallel_mining.kernels.arrays import Array, Rows, aligned_words, fresh_pages
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.class_tiles import (

@@ -6,8 +6,9 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.counting.candidates import Level, candidates_of, rows_of
+from parallel_mining.counting.candidates import candidates_of, rows_of
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
+from parallel_mining.counting.levels import Level
 from parallel_mining.kernels.arrays import CACHE_LINE, Array, Rows, fresh_pages
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.direct import (

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.counter import accumulate
+from parallel_mining.counting.levels import Level
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.pairs import count_pairs
 from parallel_mining.kernels.sparse_pairs import count_pairs_begun, list_pairs

@@ -1,9 +1,16 @@
 """Adding a level to a prefix tree, with its perfect extensions as optional nodes."""
 
 from parallel_mining.kernels.arrays import Int32s, Int32Table, Int64s
-from parallel_mining.kernels.candidates import begins_with
 from parallel_mining.kernels.segments import Segment, write_node
-from parallel_mining.kernels.toolchain.calling import kernel
+from parallel_mining.kernels.toolchain.calling import inline, kernel
+
+
+@inline
+def begins_with(itemset: Int32s, prefix: Int32s) -> bool:
+    differences = 0
+    for position in range(len(prefix)):
+        differences |= itemset[position] ^ prefix[position]
+    return not differences
 
 
 @kernel

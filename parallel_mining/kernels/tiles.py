@@ -8,7 +8,9 @@ from parallel_mining.kernels.intrinsics import (
     LANES,
     WORD_BITS,
     Vector,
+    lane_sum,
     load,
+    popcount,
     store,
 )
 from parallel_mining.kernels.lanes import eight_zeros, turned
@@ -61,6 +63,14 @@ def meet_bits(parts: tuple[Vector, ...], words: Int64s, first: int) -> tuple[Vec
 
 
 @inline
+def is_empty(parts: tuple[Vector, ...]) -> bool:
+    either = parts[0]
+    for part in range(1, len(parts)):
+        either |= parts[part]
+    return lane_sum(popcount(either)) == 0
+
+
+@inline
 def count_leaves(
     tile: Int64s,
     starts: Int32s,
@@ -100,10 +110,9 @@ def count_in_tile(
         both = meet_bits(load_bits(prefixes, prefix), tile, starts[items[node]])
         for part in range(len(both)):
             store(prefixes, prefix + TILE_WORDS + part * LANES, both[part])
-        count = count_bits(both)
         if targets[node] != NOT_COUNTED:
-            weights[targets[node]] += count
-        elif count == 0:
+            weights[targets[node]] += count_bits(both)
+        elif is_empty(both):
             node = ends[node]
             continue
         node += 1

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parallel_mining.counting.candidates import Level
+from parallel_mining.counting.levels import SEGMENT_NODES, Level
 from parallel_mining.counting.scans import ScanCounter
 from parallel_mining.kernels.arrays import Array, Tree
 from parallel_mining.kernels.perfect_extensions import hang_level
 from parallel_mining.kernels.segments import ANY_LENGTH, Segment
 from parallel_mining.miners.checkpoint import Stage
-from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS, LevelCounter, report_items
+from parallel_mining.miners.levelwise import LevelCounter, report_items
 from parallel_mining.miners.problem import LevelNote, Problem
 
 
@@ -32,7 +32,7 @@ def mine(problem: Problem) -> None:
     job, front = problem.job, _first_front(problem)
     levels = LevelCounter(job, problem.question.min_count)
     scans = ScanCounter(job, problem.transactions, problem.new_ids, problem.counts)
-    while (parents := front.frequent.take(front.is_joined)).n_siblings_after.any():
+    while (parents := front.frequent.take(front.is_joined)).n_joins:
         if (length := parents.length + 1) > problem.question.longest:
             return
         with job.journal.phase("counting"):
@@ -46,7 +46,9 @@ def mine(problem: Problem) -> None:
 def _first_front(problem: Problem) -> Front:
     frequent = report_items(problem)
     if problem.checkpoint.stage is not Stage.LEVELS:
-        return Front(frequent, np.ones(len(frequent), np.bool_), frequent.segment(range(len(frequent))))
+        return Front(
+            frequent, np.ones(len(frequent), np.bool_), Segment(frequent.tree, frequent.counts, 1, 1)
+        )
     is_joined, depths, items, counts = map(problem.checkpoint.array, ("is_joined", *Tree._fields, "of_nodes"))
     return Front(frequent, is_joined, Segment(Tree(depths, items), counts, 1, ANY_LENGTH))
 
@@ -64,7 +66,7 @@ def _report(problem: Problem, front: Front) -> None:
     frequent, is_joined, segment = front
     team, (_, shortest, longest) = problem.job.team, problem.question
     firsts = np.flatnonzero(segment.tree.depths == 0)
-    step = min(SEGMENT_ITEMSETS, len(segment.counts) // team.size + 1)
+    step = min(SEGMENT_NODES, len(segment.counts) // team.size + 1)
     cuts = [*firsts[np.diff(firsts // step, prepend=-1) > 0], len(segment.counts)]
     # The collector clears the counts of unwanted lengths, which the next level needs, so it gets copies.
     for start, stop in list(pairwise(cuts))[team.rank :: team.size]:

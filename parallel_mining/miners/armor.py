@@ -8,9 +8,10 @@ import numpy as np
 
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.counting.candidates import Level, candidates_of
+from parallel_mining.counting.candidates import candidates_of
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.direct import pruned
+from parallel_mining.counting.levels import Level
 from parallel_mining.counting.pairs import NO_PAIRS, Band, n_pairs_of
 from parallel_mining.counting.tallies import StartTally, Tallies, tally
 from parallel_mining.data.rounds import Rounds

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from parallel_mining.cluster.team import Team
 from parallel_mining.data.selection import holders_in
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array
@@ -18,7 +19,7 @@ from parallel_mining.kernels.search_maximal import search_maximal
 from parallel_mining.kernels.segments import ANY_LENGTH
 from parallel_mining.miners.algorithms import solve
 from parallel_mining.miners.dci_plan import CACHED_CELLS, itemsets_if_independent
-from parallel_mining.miners.levelwise import SEGMENT_ITEMSETS, LevelTooLargeError
+from parallel_mining.miners.levelwise import LevelTooLargeError
 from parallel_mining.miners.problem import LevelNote, Problem, Question
 from parallel_mining.miners.search import Bulk, fits_search, search_classes
 from parallel_mining.miners.searcher import Aim
@@ -143,5 +144,5 @@ class Condenser:
                 job.journal.show(f"sifting itemsets of {length} items")
                 for level in sieve.sift(self.target, length):
                     level = self.witnesses.vet(level.take(level.itemsets[:, 0] >= self.n_barred).in_order())
-                    for start in range(0, len(level), SEGMENT_ITEMSETS):
-                        self.problem.collector.add(level.segment(range(start, start + SEGMENT_ITEMSETS)))
+                    for segment in level.segments(Team()):
+                        self.problem.collector.add(segment)

@@ -4,12 +4,13 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from parallel_mining.counting.bit_vectors import BitCounter
-from parallel_mining.counting.candidates import Level
 from parallel_mining.counting.class_vectors import ClassCounter, partners_in
-from parallel_mining.counting.counter import Counter
+from parallel_mining.counting.counter import Counter, n_counted
 from parallel_mining.counting.direct import DirectCounter, pruned
+from parallel_mining.counting.levels import Level
 from parallel_mining.counting.tallies import StreamCounter, Tallies
-from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.arrays import Rows
+from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.dci_plan import ON_ROWS, Method, Planner, Work
 from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
@@ -90,27 +91,29 @@ class Dci:
     def search(self) -> None:
         _search(self._problem, self._rows.blocks.drain())
 
-    def _survey(self, frequent: Level) -> tuple[Work, Iterator[Array]]:
+    def _survey(self, frequent: Level) -> tuple[Work, Iterator[Candidates]]:
         """The size of the next level, and its candidates."""
-        n_joins = int(frequent.n_siblings_after.sum())
+        n_joins = frequent.n_joins
         length, batch_size = frequent.length + 1, self._levels.batch_size(frequent.length + 1)
         if isinstance(self._counter, ClassCounter):
             # It counts a candidate in less time than looking its subsets up takes, and few lack one.
             return Work(length, 0, n_joins, n_joins, 0), frequent.extensions(batch_size, checked=False)
-        n_tests = float((frequent.n_siblings_after * frequent.counts.astype(float)).sum())
+        n_tests = float((frequent.joins_of_each * frequent.counts.astype(float)).sum())
         work = Work(length, len(frequent.live_items(len(self._counts))), n_joins, n_joins, n_tests)
         candidates = frequent.extensions(batch_size)
         if work.length == 2 or self._planner.choose(self._extent, work.surviving(0)) is Method.SEARCH:
             return work, candidates
         # Most unions have an infrequent subset, so see how many survive.
         first_batch = list(itertools.islice(candidates, 1))
-        if (n_first := sum(map(len, first_batch))) < batch_size:
+        if (n_first := sum(map(n_counted, first_batch))) < batch_size:
             work = work.surviving(n_first)
         if frequent.itemsets.size < MOST_ENTRIES_FOR_PARTNERS:
             work = work._replace(partners=partners_in(frequent, len(self._counts)))
         return work, itertools.chain(first_batch, candidates)
 
-    def _count_level(self, frequent: Level, method: Method, work: Work, candidates: Iterable[Array]) -> Level:
+    def _count_level(
+        self, frequent: Level, method: Method, work: Work, candidates: Iterable[Candidates]
+    ) -> Level:
         if self._planner.commit(self._extent, work, method) or method in ON_ROWS:
             self._counter = self._rows  # frees the old vectors before the new ones are built
             self._counter = self._counter_for(frequent, method, work)

@@ -8,8 +8,9 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.byte_vectors import Block, ByteVectors
-from parallel_mining.counting.candidates import Level, candidates_of
+from parallel_mining.counting.candidates import candidates_of
 from parallel_mining.counting.counter import Counter
+from parallel_mining.counting.levels import Level
 from parallel_mining.counting.pairs import Band
 from parallel_mining.kernels.arrays import NO_ROWS, Array
 from parallel_mining.kernels.byte_tiles import FULL

@@ -5,15 +5,14 @@ Every rank derives the same candidates from the same sums, so counts travel and 
 
 from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
-
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE, format_size
-from parallel_mining.counting.candidates import Level, candidates_of, rows_of
-from parallel_mining.counting.counter import Counter, RowSource
+from parallel_mining.counting.counter import Counter, RowSource, n_counted
+from parallel_mining.counting.levels import Level, leaves_of
 from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of, pairs_begun
 from parallel_mining.errors import LimitError
-from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.arrays import Array, Tree
+from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.miners.border import Border
 from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.problem import LevelNote, Problem, Task
@@ -26,7 +25,6 @@ LEAST_LEVEL_BYTES = 96 * MEGABYTE
 MOST_BATCH_BYTES = 256 * MEGABYTE
 # A triangle of up to this many is counted without looking for sparse ones.
 FEW_BANDS = 4
-SEGMENT_ITEMSETS = 1 << 17
 
 
 class LevelTooLargeError(LimitError):
@@ -82,15 +80,15 @@ class LevelCounter:
 
         return self._joined(batches(), length=2)
 
-    def count(self, counter: Counter, candidate_batches: Iterable[Array], length: int) -> Level:
+    def count(self, counter: Counter, candidate_batches: Iterable[Candidates], length: int) -> Level:
         def batches() -> Iterator[Level]:
-            for itemsets in candidate_batches:
-                self.n_candidates += len(itemsets)
+            for candidates in candidate_batches:
+                self.n_candidates += n_counted(candidates)
                 self._job.journal.show(f"level {length}: {self.n_candidates:,} candidates")
-                counts = self._job.team.sum(counter.count(candidates_of(rows_of(itemsets))))
+                counts = self._job.team.sum(counter.count(candidates))
                 if self._border:
-                    self._border.add(itemsets, counts)
-                yield Level(itemsets, counts).take(counts >= self._min_count)
+                    self._border.add(leaves_of(candidates.tree, length), counts)
+                yield Level.reaching(self._min_count, candidates, counts)
 
         return self._joined(batches(), length)
 
@@ -100,10 +98,9 @@ class LevelCounter:
 
     def _joined(self, batches: Iterable[Level], length: int) -> Level:
         self.n_candidates = n_bytes = 0
-        itemsets, counts = [np.empty((0, length), np.int32)], [np.empty(0, np.int64)]
+        parts = []
         for batch in batches:
-            itemsets.append(batch.itemsets)
-            counts.append(batch.counts)
+            parts.append(batch)
             # Its pieces, its table, the level before, and the indexes that the next level needs.
             n_bytes += len(batch) * (3 * (4 * length + 8) + 32)
             if n_bytes > max(self._job.memory * LEVEL_SHARE, LEAST_LEVEL_BYTES):
@@ -111,7 +108,7 @@ class LevelCounter:
                     f"the frequent itemsets of {length} items do not fit in memory; raise the threshold, "
                     f"set --max-length {length - 1}, or try --memory {format_size(4 * n_bytes / LEVEL_SHARE)}"
                 )
-        return Level(np.concatenate(itemsets), np.concatenate(counts))
+        return Level.joined(parts, length)
 
 
 def report(
@@ -120,18 +117,21 @@ def report(
     """Note a finished level, and hand this rank's share of it to the result. A run can resume after a step."""
     problem.notes.append(LevelNote(level.length, method, n_candidates, len(level), n_rows))
     if problem.question.shortest <= level.length <= problem.question.longest:
-        share = problem.job.team.share_of(len(level))
-        for start in range(0, len(share), SEGMENT_ITEMSETS):
-            problem.collector.add(level.segment(share[start : start + SEGMENT_ITEMSETS]))
+        for segment in level.segments(problem.job.team):
+            problem.collector.add(segment)
     if is_step and can_grow(level, problem):
-        problem.checkpoint.offer(Stage.LEVELS, {"itemsets": level.itemsets, "counts": level.counts})
+        problem.checkpoint.offer(
+            Stage.LEVELS, level.tree._asdict() | {"counts": level.counts}, length=level.length
+        )
 
 
 def report_items(problem: Problem) -> Level:
     """The first level, which the catalogue already holds; or the level that a resumed run had reached."""
     checkpoint = problem.checkpoint
     if checkpoint.stage is Stage.LEVELS:
-        return Level(checkpoint.array("itemsets"), checkpoint.array("counts"))
+        length = checkpoint.facts.get("length", 0)
+        itemsets = Tree(*map(checkpoint.array, Tree._fields)) if length else checkpoint.array("itemsets")
+        return Level(itemsets, checkpoint.array("counts"), length)
     items, catalogue = Level.of_items(problem.counts), problem.transactions.catalogue
     if checkpoint.stage is Stage.START:
         report(problem, items, "catalogue", catalogue.n_items, catalogue.n_rows, is_step=False)

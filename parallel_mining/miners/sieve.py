@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from parallel_mining.counting.candidates import Level
+from parallel_mining.counting.levels import Level
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.linking import count_commoner_subsets, note_supersets
 from parallel_mining.kernels.listing import Style

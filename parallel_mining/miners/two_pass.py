@@ -13,8 +13,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.counting.candidates import Level, arranged, candidates_of, rows_of
+from parallel_mining.counting.candidates import arranged, candidates_of, rows_of
 from parallel_mining.counting.counter import Counter
+from parallel_mining.counting.levels import Level, leaves_of
 from parallel_mining.counting.pairs import NO_PAIRS, Band
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.candidates import Candidates
@@ -227,9 +228,9 @@ def bytes_of_candidate(length: int, threads: int) -> int:
 def _extended(active: Level, old: Tracked, number: int, most: int) -> Tracked | None:
     """The itemsets whose subsets are all active, with what is known of them; or None if there are too many."""
     tables, n_itemsets = [old.itemsets[:0]], 0
-    for table in active.extensions(JOIN_BATCH):
-        tables.append(table)
-        if (n_itemsets := n_itemsets + len(table)) > most:
+    for batch in active.extensions(JOIN_BATCH):
+        tables.append(leaves_of(batch.tree, active.length + 1))
+        if (n_itemsets := n_itemsets + len(tables[-1])) > most:
             return None
     level, places = Tracked.unseen(np.concatenate(tables), number), np.empty(n_itemsets, np.int64)
     find_in_sorted(old.itemsets, level.itemsets, places)

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.counting.candidates import Level, candidates_of, rows_of
+from parallel_mining.counting.candidates import candidates_of, rows_of
 from parallel_mining.counting.direct import DirectCounter
+from parallel_mining.counting.levels import Level
 from parallel_mining.data.selection import Selection, holders_in
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.kernels.arrays import Array, Rows

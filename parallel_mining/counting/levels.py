@@ -1,0 +1,180 @@
+"""Levels of frequent itemsets, and the candidates that extend them, in batches."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from parallel_mining.cluster.team import Team
+from parallel_mining.counting.candidates import candidates_of, rows_of
+from parallel_mining.kernels.arrays import Array, Tree
+from parallel_mining.kernels.candidates import Candidates, hash_level
+from parallel_mining.kernels.hashing import empty_slots
+from parallel_mining.kernels.intrinsics import VECTOR_CELLS
+from parallel_mining.kernels.levels import (
+    Known,
+    Walk,
+    count_later_siblings,
+    find_path,
+    join_siblings,
+    keep_reaching,
+    link_candidates,
+    list_leaves,
+)
+from parallel_mining.kernels.segments import Segment
+from parallel_mining.kernels.tracking import least_of_subsets
+
+SEGMENT_NODES = 1 << 18
+UNCHECKED = Known(np.empty((0, 0), np.int32), np.empty(0, np.int32))
+
+
+class Level:
+    """Itemsets of one length in lexicographic order, with their counts. All ranks hold the same.
+
+    They come as a table with a row each, or as a prefix tree. The other form is made when it is needed.
+    """
+
+    def __init__(self, itemsets: Array | Tree, counts: Array, length: int = 0) -> None:
+        """A tree comes with its `length`."""
+        self._given, self.counts = itemsets, counts
+        self.length = length if isinstance(itemsets, Tree) else itemsets.shape[1]
+
+    @classmethod
+    def of_items(cls, counts: Array) -> "Level":
+        return cls(np.arange(len(counts), dtype=np.int32).reshape(-1, 1), counts)
+
+    @classmethod
+    def reaching(cls, min_count: int, candidates: Candidates, counts: Array) -> "Level":
+        """The frequent ones of a batch of `extensions`. The batch and its counts are used up."""
+        (depths, items), length = candidates.tree, int(candidates.tree.depths[-1]) + 1
+        n_nodes, n_kept = keep_reaching(candidates.tree, counts, min_count, _by_depth(length))
+        kept = depths[:n_nodes], items[:n_nodes], counts[:n_kept]
+        # Views hold on to the whole batch, and copies take new memory.
+        depths, items, counts = map(np.copy, kept) if 2 * n_nodes < len(depths) else kept
+        return cls(Tree(depths, items), counts, length)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Level"], length: int) -> "Level":
+        """Parts that follow each other. The prefix that two of them share is kept once."""
+        parts = [part for part in parts if len(part)]
+        if len(parts) < 2:
+            return parts[0] if parts else cls(np.empty((0, length), np.int32), np.empty(0, np.int64))
+        trees, last = [], np.full(length, -1)
+        for part in parts:
+            n_shared = (part.tree.items[:length] != last).argmax()
+            trees.append([column[n_shared:] for column in part.tree])
+            last = _path_to(part.tree, len(part.tree.depths) - 1)
+        tree = Tree(*map(np.concatenate, zip(*trees, strict=True)))
+        return cls(tree, np.concatenate([part.counts for part in parts]), length)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def itemsets(self) -> Array:
+        return leaves_of(self._given, self.length) if isinstance(self._given, Tree) else self._given
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self._given if isinstance(self._given, Tree) else candidates_of(rows_of(self._given)).tree
+
+    def take(self, rows: Array) -> "Level":
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return Level(self.itemsets.take(rows, axis=0), self.counts.take(rows))
+
+    def in_order(self) -> "Level":
+        """Restore the order of itemsets that were gathered without it. Big-endian rows sort as bytes."""
+        return self.take(np.argsort(self.itemsets.astype(">i4").view(f"S{4 * self.length}")[:, 0]))
+
+    @cached_property
+    def slots(self) -> Array:
+        """A hash table of the rows."""
+        slots = empty_slots(len(self))
+        hash_level(self.itemsets, slots)
+        return slots
+
+    def segments(self, team: Team) -> Iterator[Segment]:
+        """This rank's share of the level."""
+        (depths, items), length = self.tree, self.length
+        share = team.share_of(len(depths))
+        leaf = np.count_nonzero(depths[: share.start] == length - 1)
+        for start in share[::SEGMENT_NODES]:
+            above, nodes = (
+                _path_to(self.tree, start)[:-1],
+                slice(start, min(start + SEGMENT_NODES, share.stop)),
+            )
+            tree = Tree(
+                np.concatenate((np.arange(len(above), dtype=np.int32), depths[nodes])),
+                np.concatenate((above, items[nodes])),
+            )
+            leaves, counts = np.flatnonzero(tree.depths == length - 1), np.zeros(len(tree.depths), np.int64)
+            counts[leaves] = self.counts[leaf : leaf + len(leaves)]
+            leaf += len(leaves)
+            yield Segment(tree, counts, length, length)
+
+    def live_items(self, n_items: int) -> Array:
+        """DCI's global pruning: an item of a frequent set one longer is in as many of these as they are long."""
+        n_holding = np.bincount(self.itemsets.reshape(-1), minlength=n_items)
+        return np.flatnonzero(n_holding >= self.length).astype(np.int32)
+
+    @property
+    def n_joins(self) -> int:
+        """How many unions of two siblings there are, before they are pruned."""
+        return self._later_siblings[1]
+
+    @property
+    def joins_of_each(self) -> Array:
+        """How many of these each itemset begins."""
+        return self._later_siblings[0][self.tree.depths == self.length - 1]
+
+    @cached_property
+    def _later_siblings(self) -> tuple[Array, int]:
+        n_later = np.empty_like(self.tree.depths)
+        return n_later, count_later_siblings(self.tree.depths, self.length, n_later)
+
+    def extensions(
+        self, batch_size: int, checked: bool = True, among: "Level | None" = None
+    ) -> Iterator[Candidates]:
+        """The itemsets one longer all of whose subsets are here, or `among` others, in lexicographic order.
+
+        Unless `checked`, two subsets are enough. A batch ends with the itemset whose unions fill it.
+        """
+        subsets, length = among or self, self.length + 1
+        known = Known(subsets.itemsets, subsets.slots) if checked else UNCHECKED
+        (n_later, n_joins), path, node = self._later_siblings, np.empty(length, np.int32), 0
+        room = min(len(n_later) + n_joins, (batch_size + 1) * length + int(n_later.max(initial=0)))
+        while node < len(n_later):
+            tree, walk = (
+                Tree(*np.empty((2, room + VECTOR_CELLS + 1), np.int32)),
+                Walk(path, _by_depth(length)),
+            )
+            node, n_nodes, n_joined = join_siblings(self.tree, n_later, known, node, batch_size, walk, tree)
+            if n_joined:
+                tree = Tree(tree.depths[:n_nodes], tree.items[:n_nodes])
+                candidates = Candidates(tree, *np.empty((2, n_nodes), np.int32))
+                link_candidates(candidates, n_joined, _by_depth(length))
+                yield candidates
+
+    def least_of_subsets(self, itemsets: Array) -> Array:
+        """For itemsets one longer, the least count of their subsets, or `ABSENT` if one of these is not here."""
+        least = np.empty(len(itemsets), np.int64)
+        if len(itemsets):
+            least_of_subsets(self.itemsets, self.slots, self.counts, itemsets, least)
+        return least
+
+
+def leaves_of(tree: Tree, length: int) -> Array:
+    """The table of a level's itemsets, or of a batch of its extensions."""
+    itemsets = np.empty((np.count_nonzero(tree.depths == length - 1), length), np.int32)
+    list_leaves(tree, np.empty(length, np.int32), itemsets)
+    return itemsets
+
+
+def _path_to(tree: Tree, node: int) -> Array:
+    path = np.empty(tree.depths[node] + 1, np.int32)
+    find_path(tree, node, path)
+    return path
+
+
+def _by_depth(length: int) -> Array:
+    return np.zeros(length + 1, np.int32)
