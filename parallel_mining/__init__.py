@@ -7,6 +7,7 @@ from parallel_mining.errors import InputError as InputError
 from parallel_mining.errors import LimitError as LimitError
 from parallel_mining.errors import OutputError as OutputError
 from parallel_mining.errors import PmineError as PmineError
+from parallel_mining.importing import importing
 from parallel_mining.version import VERSION
 
 __version__ = VERSION
@@ -53,7 +54,8 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with importing():
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,8 @@
 """The entry point: pick the command, join the team, and end every rank with one message if it fails."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -13,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import parallel_mining
 from parallel_mining.errors import InputError, PmineError, SuspendedError
+from parallel_mining.importing import importing
 
 if TYPE_CHECKING:
     from parallel_mining.cluster.team import Team
@@ -44,7 +47,8 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, name: str) -> None:
         super().__init__(f"pmine {name}", description=COMMANDS[name], allow_abbrev=False)
-        self.command = importlib.import_module(f"{__package__}.{name}")
+        with importing():
+            self.command = importlib.import_module(f"{__package__}.{name}")
         self.set_defaults(command=name, quiet=False)
         self.command.add_arguments(self)
 
@@ -66,6 +70,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Arrow's own allocator holds on to tens of megabytes for each thread, which no budget has room for.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Python's last collections would go through every object of every library.
+    atexit.register(gc.freeze)
     from parallel_mining.cluster.launch import launched_rank, world
 
     speaks = launched_rank() == 0

@@ -17,6 +17,7 @@ from parallel_mining.cluster.resources import (
     default_memory,
     default_threads,
     parse_size,
+    reuse_freed_memory,
 )
 from parallel_mining.cluster.speeds import Speeds
 from parallel_mining.cluster.team import Team
@@ -46,6 +47,7 @@ class Job:
     def start(cls, comm: Any = None, threads: int | None = None, memory: str | int | None = None) -> "Job":
         """Settle the resources. All ranks take the smallest budget, so that they all plan alike."""
         team = team_of(comm)
+        reuse_freed_memory()
         if threads is not None and threads < 1:
             raise InputError(f"--threads must be at least 1, not {threads}")
         budget = min(team.gather(default_memory(team) if memory is None else parse_size(memory)))

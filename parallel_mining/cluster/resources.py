@@ -17,8 +17,14 @@ RUNTIME_BYTES = 300_000_000
 # A workstation has other work too; a cgroup's or SLURM's grant is the job's alone.
 SHARE_OF_MACHINE = 0.6
 SHARE_OF_GRANT = 0.9
+LARGEST_REUSED = 8 * MEGABYTE
 SHARED_MEMORY = Path("/dev/shm")
 CGROUPS = Path("/sys/fs/cgroup")
+
+
+def reuse_freed_memory() -> None:
+    """Until it has freed something larger, glibc returns each block's buffers, and the next faults them in again."""
+    bytes(LARGEST_REUSED)
 
 
 def parse_size(size: str | int) -> int:

@@ -6,7 +6,7 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -49,9 +49,10 @@ class Spool(Generic[Piece]):
 
     def append(self, piece: Piece) -> None:
         """Add a piece, from any thread."""
+        n_bytes = nbytes(piece)
         with self._lock:
-            if self.bytes_held + nbytes(piece) <= self.allowance:
-                self.bytes_held += nbytes(piece)
+            if self.bytes_held + n_bytes <= self.allowance:
+                self.bytes_held += n_bytes
                 self._pieces.append(piece)
             else:
                 self._pieces.append(self._spill(piece))
@@ -96,15 +97,18 @@ def using_scratch_space() -> Iterator[None]:
         ) from error
 
 
-def in_groups(pieces: Iterable[Piece], most_bytes: float) -> Iterator[list[Piece]]:
+def in_groups(
+    pieces: Iterable[Piece], most_bytes: float, size_of: Callable[[Piece], int] = nbytes
+) -> Iterator[list[Piece]]:
     """Runs of pieces that keep to a size, unless one piece alone is larger."""
     group: list[Piece] = []
     n_bytes = 0
     for piece in pieces:
-        if group and n_bytes + nbytes(piece) > most_bytes:
+        size = size_of(piece)
+        if group and n_bytes + size > most_bytes:
             yield group
             group, n_bytes = [], 0
         group.append(piece)
-        n_bytes += nbytes(piece)
+        n_bytes += size
     if group:
         yield group

@@ -4,6 +4,7 @@ import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,8 @@ class Labels:
         return utf8[offsets[item] : offsets[item + 1]].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
-        return (self[item] for item in range(len(self)))
+        utf8 = self.texts.utf8.data
+        return (str(utf8[start:stop], "utf-8") for start, stop in pairwise(self.texts.offsets.data))
 
     def take(self, items: Array) -> "Labels":
         """The labels of these items, which are then numbered from 0."""

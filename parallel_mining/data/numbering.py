@@ -1,8 +1,9 @@
 """From a reader's labelled rows to numbered baskets: count the labels, then renumber the rows by count."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -50,6 +51,14 @@ class LabelledRows(NamedTuple):
         return cls(Rows(rows.offsets.copy(), positions[rows.items]), labels.take(present).texts)
 
 
+# Rows that are made by the thread that counts them are still in its cache.
+Block: TypeAlias = LabelledRows | Callable[[], LabelledRows]
+
+
+def made(block: Block) -> LabelledRows:
+    return block() if callable(block) else block
+
+
 class FinalRows(NamedTuple):
     """Rows of final ids in rising order, and their part of the fingerprint."""
 
@@ -91,18 +100,22 @@ class Numbering:
         return hashlib.blake2b(content.tobytes(), digest_size=16).hexdigest()
 
 
-def number(name: str, blocks: Iterable[LabelledRows], job: Job) -> tuple[Numbering, Iterator[FinalRows]]:
+def number(name: str, blocks: Iterable[Block], job: Job) -> tuple[Numbering, Iterator[FinalRows]]:
     """Read all the blocks, into scratch space if need be. Their final rows then follow in order."""
     census = _Census(name, job)
     unnumbered: Spool[_PackedRows] = Spool(int(job.memory * UNNUMBERED_SHARE))
-    first_rows, ids, columns = [], IdKeeper(int(job.memory * IDS_SHARE)), dict[str, None]()
-    for block in blocks:
-        if census.n_rows + block.rows.n_rows > MOST_ROWS:
-            raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} baskets")
-        first_rows.append(census.n_rows)
-        ids.append(block.rows.n_rows, block.ids)
-        columns |= dict.fromkeys(block.columns)
-        unnumbered.append(census.take(block))
+    first_rows, ids, columns = [0], IdKeeper(int(job.memory * IDS_SHARE)), dict[str, None]()
+
+    def take(block: Block) -> tuple[_PackedRows, Texts | None, tuple[str, ...]]:
+        block = made(block)
+        return census.take(block), block.ids, block.columns
+
+    for packed, block_ids, block_columns in job.map(take, blocks):
+        first_rows.append(first_rows[-1] + len(packed.lengths))
+        ids.append(len(packed.lengths), block_ids)
+        columns |= dict.fromkeys(block_columns)
+        unnumbered.append(packed)
+    first_rows.pop()
     numbering = Numbering(census.n_rows, census.counts[: len(census.labels)], census.labels)
     numbering.ids, numbering.columns = ids.finish(first_rows), tuple(columns)
 
@@ -160,14 +173,22 @@ class _Census(Glossary):
         self.n_rows = 0
         self.counts = np.empty(0, np.int64)
         self._last_row_of = np.empty(0, np.int32)
+        self._lock = threading.Lock()
 
     def take(self, block: LabelledRows) -> _PackedRows:
+        """From any thread, in any order."""
+        with self._lock:
+            self._count(block)
+            narrowest = np.min_scalar_type(len(self.labels))
+        entries = block.rows.items[: block.rows.offsets[-1]]
+        return _PackedRows(block.rows.lengths.astype(narrowest), entries.astype(narrowest))
+
+    def _count(self, block: LabelledRows) -> None:
+        if self.n_rows + block.rows.n_rows > MOST_ROWS:
+            raise InputError(f"{self._name} has more than the limit of {MOST_ROWS:,} baskets")
         ids = self.ids_of(block.labels)
         if (n_labels := len(self.labels)) > len(self.counts):
             self.counts = np.pad(self.counts, (0, 2 * n_labels - len(self.counts)))
             self._last_row_of = np.full(2 * n_labels, -1, np.int32)
         translate_and_count(block.rows, ids, self.n_rows, self._last_row_of, self.counts)
         self.n_rows += block.rows.n_rows
-        narrowest = np.min_scalar_type(n_labels)
-        entries = block.rows.items[: block.rows.offsets[-1]]
-        return _PackedRows(block.rows.lengths.astype(narrowest), entries.astype(narrowest))

@@ -175,7 +175,8 @@ def write_store(output: BinaryIO, numbering: Numbering, blocks: Iterable[FinalRo
         marks, fingerprints = [], []
         n_rows = n_entries = 0
         for rows, fingerprint in blocks:
-            items[n_entries : n_entries + len(rows.items)] = rows.items.astype(narrowest) + FIRST_ID
+            stored = np.add(rows.items, FIRST_ID, out=np.empty(len(rows.items), narrowest), casting="unsafe")
+            items[n_entries : n_entries + len(rows.items)] = stored
             lengths[n_rows : n_rows + rows.n_rows] = rows.lengths.astype(narrowest)
             file.check()
             marks.append(n_entries + rows.offsets[-n_rows % ROWS_PER_MARK : -1 : ROWS_PER_MARK])

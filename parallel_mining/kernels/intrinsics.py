@@ -11,6 +11,7 @@ WORD_BITS = 64
 LANES = 8
 VECTOR_BITS = LANES * WORD_BITS
 VECTOR_CELLS = 2 * LANES
+BYTES_AT_ONCE = 8 * LANES
 
 
 class Vector:
@@ -24,6 +25,11 @@ class Vector:
 
 def load(words: Array, position: int) -> Vector:
     """The eight words from `position` on."""
+    raise NotImplementedError
+
+
+def load_word(utf8: Array, position: int) -> int:
+    """The eight bytes from `position` on. The first is the lowest."""
     raise NotImplementedError
 
 
@@ -74,6 +80,11 @@ def inserted(cells: Vector, cell: int) -> Vector:
 
 def add_where_above(counts: Vector, cells: Vector, cell: int) -> Vector:
     """Sixteen 32-bit counts, with 1 added to each whose number in `cells` is greater than `cell`."""
+    raise NotImplementedError
+
+
+def bytes_equal(vector: Vector, byte: int) -> int:
+    """A bit for each of the 64 bytes that is this one."""
     raise NotImplementedError
 
 

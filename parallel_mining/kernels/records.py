@@ -1,10 +1,12 @@
 """Finding where delimited text may be cut, so that Arrow can parse the pieces on any thread."""
 
 from parallel_mining.kernels.arrays import Bytes
+from parallel_mining.kernels.intrinsics import BYTES_AT_ONCE, load, trailing_zeros
+from parallel_mining.kernels.tokenizing import quotes_and_line_ends
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 QUOTE, SPACE, TAB, DASH, LINE_FEED, RETURN = b'" \t-\n\r'
-NO_STRAY = -1
+NO_QUOTE = -1
 
 
 @inline
@@ -19,32 +21,48 @@ def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
     return 1 if start < stop else 0
 
 
+@inline
+def opens_cell(text: Bytes, quote: int, separator: int) -> int:
+    """Where the cell starts that a quote opens, or `NO_QUOTE`.
+
+    Spaces before the quote are moved inside it, since Arrow would not see the quote otherwise.
+    """
+    start = quote
+    while start > 0 and text[start - 1] == SPACE and separator != SPACE:
+        start -= 1
+    if start > 0 and text[start - 1] != separator and text[start - 1] != LINE_FEED:
+        return NO_QUOTE
+    if start < quote:
+        text[quote], text[start] = SPACE, QUOTE
+    return start
+
+
+@inline
+def ends_cell(text: Bytes, after: int, separator: int) -> bool:
+    while text[after] == SPACE and separator != SPACE:
+        after += 1
+    return text[after] == separator or text[after] == LINE_FEED
+
+
 @kernel
 def whole_records(text: Bytes, separator: int) -> tuple[int, int, int]:
-    """Where the last whole record ends, where a quote opens that is not closed properly, and the blank rows.
-
-    Spaces before an opening quote are moved inside it, since Arrow would not see the quote otherwise.
-    """
-    end = position = n_blank = 0
-    while position < len(text):
-        if text[position] == LINE_FEED:
-            n_blank += erase_if_blank(text, end, position, separator)
-            end = position + 1
-        elif text[position] == QUOTE:
-            start = position
-            while start > 0 and text[start - 1] == SPACE and separator != SPACE:
-                start -= 1
-            if start == 0 or text[start - 1] == separator or text[start - 1] == LINE_FEED:
-                text[position], text[start] = SPACE, QUOTE
-                position += 1
-                while position < len(text) and (text[position] != QUOTE or text[position + 1] == QUOTE):
-                    position += 2 if text[position] == QUOTE else 1
-                if position == len(text):
-                    break
-                after = position + 1
-                while text[after] == SPACE and separator != SPACE:
-                    after += 1
-                if text[after] != separator and text[after] != LINE_FEED:
-                    return end, start, n_blank
-        position += 1
-    return end, NO_STRAY, n_blank
+    """Where a `padded` text's last whole record ends, where a quote is not closed properly, and the blank rows."""
+    end, n_blank, opened, doubled = 0, 0, NO_QUOTE, NO_QUOTE
+    for first in range(0, len(text) - BYTES_AT_ONCE, BYTES_AT_ONCE):
+        marks = quotes_and_line_ends(load(text, first))
+        while marks:
+            position, marks = first + trailing_zeros(marks), marks & (marks - 1)
+            if text[position] == LINE_FEED:
+                if opened == NO_QUOTE:
+                    n_blank += erase_if_blank(text, end, position, separator)
+                    end = position + 1
+            elif opened == NO_QUOTE:
+                opened = opens_cell(text, position, separator)
+            elif position != doubled:
+                if text[position + 1] == QUOTE:
+                    doubled = position + 1
+                elif ends_cell(text, position + 1, separator):
+                    opened = NO_QUOTE
+                else:
+                    return end, opened, n_blank
+    return end, NO_QUOTE, n_blank

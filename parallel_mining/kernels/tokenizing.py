@@ -3,19 +3,48 @@
 Fields are numbered as they are written. Padding and quotes then come off once for each distinct field.
 """
 
-from parallel_mining.kernels.arrays import Bytes, Rows, Texts
-from parallel_mining.kernels.toolchain.calling import inline, kernel
-from parallel_mining.kernels.vocabulary import EMPTY_KEY, Vocabulary, intern, with_byte
+import numpy as np
 
-# The roles of bytes.
-ORDINARY, SEPARATOR, LINE_END, QUOTE = range(4)
+from parallel_mining.kernels.arrays import Array, Bytes, Rows, Texts
+from parallel_mining.kernels.intrinsics import (
+    BYTES_AT_ONCE,
+    Vector,
+    bytes_equal,
+    load,
+    load_word,
+    popcount,
+    trailing_zeros,
+)
+from parallel_mining.kernels.toolchain.calling import inline, kernel
+from parallel_mining.kernels.vocabulary import Vocabulary, intern
+
 # How splitting ends.
 DONE, TOO_MANY_LABELS, OPEN_QUOTE = range(3)
 # Unicode's spaces outside ASCII as UTF-8, and the byte-order mark, which joined files have in their midst.
 TWO_BYTE_SPACES = (0xC285, 0xC2A0)
 THREE_BYTE_SPACES = (0xE19A80, 0xE280A8, 0xE280A9, 0xE280AF, 0xE2819F, 0xE38080, 0xEFBBBF)
 EN_QUAD, HAIR_SPACE = 0xE28080, 0xE2808A
-QUOTE_BYTE, SPACE_BYTE, TAB_BYTE, RETURN_BYTE = b'" \t\r'
+QUOTE_BYTE, SPACE_BYTE, TAB_BYTE, LINE_FEED, RETURN_BYTE = b'" \t\n\r'
+
+
+def padded(utf8: bytes) -> Array:
+    """A copy of whole lines, with zeros after them for kernels that read `BYTES_AT_ONCE`."""
+    return np.concatenate((np.frombuffer(utf8, np.uint8), np.zeros(BYTES_AT_ONCE, np.uint8)))
+
+
+@inline
+def quotes_and_line_ends(stretch: Vector) -> int:
+    return bytes_equal(stretch, QUOTE_BYTE) | bytes_equal(stretch, LINE_FEED)
+
+
+@kernel
+def count_lines(utf8: Bytes) -> int:
+    n_lines, n_whole = 0, len(utf8) - len(utf8) % BYTES_AT_ONCE
+    for first in range(0, n_whole, BYTES_AT_ONCE):
+        n_lines += popcount(bytes_equal(load(utf8, first), LINE_FEED))
+    for byte in utf8[n_whole:]:
+        n_lines += byte == LINE_FEED
+    return n_lines
 
 
 @inline
@@ -56,7 +85,7 @@ def is_blank(utf8: Bytes, start: int, stop: int) -> bool:
 def closing_quote(utf8: Bytes, opening: int, stop: int) -> int:
     """Where the quote is closed, on its own line and before `stop`; otherwise `stop`."""
     position = opening + 1
-    while position < stop and utf8[position] != ord("\n"):
+    while position < stop and utf8[position] != LINE_FEED:
         if utf8[position] == QUOTE_BYTE:
             if position + 1 == stop or utf8[position + 1] != QUOTE_BYTE:
                 return position
@@ -66,39 +95,32 @@ def closing_quote(utf8: Bytes, opening: int, stop: int) -> int:
 
 
 @kernel
-def split_fields(text: Bytes, roles: Bytes, fields: Vocabulary, rows: Rows) -> tuple[int, int]:
-    """Make a row of each line of `text`, which ends in a newline. Returns the outcome and the lines done."""
+def split_fields(text: Bytes, separator: int, fields: Vocabulary, rows: Rows) -> tuple[int, int]:
+    """Make a row of each line of a `padded` text. Returns the outcome and the lines done."""
     offsets, items = rows
-    most_fields = len(fields.texts.offsets) - 1
-    position = n_lines = n_entries = offsets[0] = 0
-    while position < len(text):
-        start, key = position, EMPTY_KEY
-        while True:
-            role = roles[text[position]]
-            while role == ORDINARY:
-                key = with_byte(key, text[position])
-                position += 1
-                role = roles[text[position]]
-            if role != QUOTE:
-                break
-            # Only a quote that opens its field hides separators; any other is an inch sign or the like.
-            last = position
-            if is_blank(text, start, position):
-                last = closing_quote(text, position, len(text))
-                if last == len(text):
-                    return OPEN_QUOTE, n_lines
-            while position <= last:
-                key = with_byte(key, text[position])
-                position += 1
-        if start < position:
-            if fields.size[0] == most_fields:
-                return TOO_MANY_LABELS, n_lines
-            items[n_entries] = intern(fields, text, start, position, key)
-            n_entries += 1
-        position += 1
-        if role == LINE_END:
-            n_lines += 1
-            offsets[n_lines] = n_entries
+    most_fields, twin = len(fields.texts.offsets) - 1, TAB_BYTE if separator == SPACE_BYTE else separator
+    start = quoted_until = n_lines = n_entries = offsets[0] = 0
+    for first in range(0, len(text) - BYTES_AT_ONCE, BYTES_AT_ONCE):
+        stretch = load(text, first)
+        marks = quotes_and_line_ends(stretch) | bytes_equal(stretch, separator) | bytes_equal(stretch, twin)
+        while marks:
+            position, marks = first + trailing_zeros(marks), marks & (marks - 1)
+            if position < quoted_until:
+                continue
+            if text[position] == QUOTE_BYTE:
+                # Only a quote that opens its field hides separators; any other is an inch sign or the like.
+                if is_blank(text, start, position):
+                    quoted_until = closing_quote(text, position, len(text)) + 1
+                    if quoted_until > len(text):
+                        return OPEN_QUOTE, n_lines
+                continue
+            if start < position:
+                if fields.size[0] == most_fields:
+                    return TOO_MANY_LABELS, n_lines
+                items[n_entries] = intern(fields, text, start, position, load_word(text, start))
+                n_entries += 1
+            offsets[n_lines + 1] = n_entries
+            start, n_lines = position + 1, n_lines + (text[position] == LINE_FEED)
     return DONE, n_lines
 
 

@@ -14,8 +14,8 @@ from parallel_mining.kernels.toolchain.calling import inline, kernel
 NO_ITEM = -1
 # Ranking is quadratic, so longer rows are sorted.
 LONGEST_RANKED = 256
-# A short label's key is a 1 and then its bytes, so equal keys mean equal labels. A longer one's is a negative hash.
-EMPTY_KEY, LONGEST_IN_KEY, SIGN_BIT = 1, 7, -(2**63)
+# A short label's key is its bytes and then a 1, so equal keys mean equal labels. A longer one's is a negative hash.
+LONGEST_IN_KEY, SIGN_BIT = 7, -(2**63)
 
 
 class Vocabulary(NamedTuple):
@@ -49,16 +49,14 @@ def is_label(texts: Texts, label: int, utf8: Bytes, start: int, stop: int) -> bo
 
 
 @inline
-def with_byte(key: int, byte: int) -> int:
-    return key << 8 | byte
-
-
-@inline
-def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, key: int) -> int:
-    """The id of the label `utf8[start:stop]`, which has this key if it is short. A new label is added."""
+def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, first_bytes: int) -> int:
+    """The id of the label `utf8[start:stop]`, whose first bytes are as `load_word` gives them. A new one is added."""
     texts, keys, slots, size = vocabulary
     if stop - start > LONGEST_IN_KEY:
         key = hash_run(utf8, start, stop) | SIGN_BIT
+    else:
+        end_bit = 1 << 8 * (stop - start)
+        key = first_bytes & (end_bit - 1) | end_bit
     slot = slot_of(scramble(key), len(slots))
     while slots[slot] != EMPTY_SLOT:
         if keys[slots[slot]] == key and (key > 0 or is_label(texts, slots[slot], utf8, start, stop)):
@@ -77,10 +75,10 @@ def intern_all(vocabulary: Vocabulary, labels: Texts, ids: Int32s) -> None:
     """The id of each label; `NO_ITEM` for an empty one."""
     for label in range(len(ids)):
         start, stop = labels.offsets[label], labels.offsets[label + 1]
-        key = EMPTY_KEY
-        for position in range(start, min(stop, start + LONGEST_IN_KEY)):
-            key = with_byte(key, labels.utf8[position])
-        ids[label] = intern(vocabulary, labels.utf8, start, stop, key) if start < stop else NO_ITEM
+        first_bytes = 0
+        for place in range(min(stop - start, LONGEST_IN_KEY)):
+            first_bytes |= labels.utf8[start + place] << 8 * place
+        ids[label] = intern(vocabulary, labels.utf8, start, stop, first_bytes) if start < stop else NO_ITEM
 
 
 @kernel

@@ -1,14 +1,13 @@
 """The basket form: one basket a line, its items apart by a separator."""
 
-import itertools
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from parallel_mining.cluster.job import Job
 from parallel_mining.data.labels import Labels
-from parallel_mining.data.numbering import LabelledRows
+from parallel_mining.data.numbering import Block, LabelledRows
 from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, Text
 from parallel_mining.data.readers.looks import require_baskets
 from parallel_mining.data.readers.options import name_of
@@ -20,21 +19,19 @@ from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.vocabulary import Vocabulary
 
 
-def read_basket_text(text: Text, reading: Reading) -> Iterator[LabelledRows]:
+def read_basket_text(text: Text, reading: Reading) -> Iterator[Block]:
     options = reading.options
     if options.header:
         text.drop(text.start.removesuffix(text.start.lstrip()).count("\n") + 1)
         reading.skip(1, "of header")
     finder, splitter = SeparatorFinder(text.name, text.separator), _Splitter(text.name, bool(options.id))
-
-    def chunks() -> Iterator[tuple[Lines, str]]:
-        for lines in text:
-            separator = finder.separator_of(lines)
-            if lines.first_line == text.first_line and not options.format:
-                require_baskets(text, separator, reading)
-            yield lines, separator
-
-    yield from splitter.split_all(chunks(), reading.job)
+    for lines in text:
+        separator = finder.separator_of(lines)
+        if lines.first_line == text.first_line and not options.format:
+            require_baskets(text, separator, reading)
+        split = partial(splitter.split, lines, separator)
+        # Very long lines are split one at a time, to bound the memory.
+        yield split() if len(lines.utf8) > 2 * CHUNK_BYTES else split
     finder.report_doubt()
     reading.form = f"{name_of(finder.separator)}-separated baskets" if finder.separator else "baskets"
 
@@ -45,20 +42,12 @@ class _Splitter:
         # The table of a chunk's fields is kept small, to stay in the cache, until a chunk overfills it.
         self._most_fields = 1 << 14
 
-    def split_all(self, chunks: Iterator[tuple[Lines, str]], job: Job) -> Iterator[LabelledRows]:
-        """On threads, except that very long lines go one at a time, to bound the memory."""
-        for is_long, run in itertools.groupby(chunks, lambda chunk: len(chunk[0].utf8) > 2 * CHUNK_BYTES):
-            yield from (map if is_long else job.map)(lambda chunk: self._split(*chunk), run)
-
-    def _split(self, lines: Lines, separator: str) -> LabelledRows:
-        text = np.frombuffer(lines.utf8, np.uint8)
-        roles = np.full(256, tokenizing.ORDINARY, np.uint8)
-        roles[list(b" \t") if separator == SPACE else ord(separator)] = tokenizing.SEPARATOR
-        roles[ord("\n")], roles[ord('"')] = tokenizing.LINE_END, tokenizing.QUOTE
+    def split(self, lines: Lines, separator: str) -> LabelledRows:
+        text = tokenizing.padded(lines.utf8)
         rows = Rows(np.empty(lines.n_lines + 1, np.int64), np.empty(len(text) // 2, np.int32))
         while True:
             fields = Vocabulary.with_room(min(self._most_fields, len(text)), len(text))
-            outcome, n_lines = tokenizing.split_fields(text, roles, fields, rows)
+            outcome, n_lines = tokenizing.split_fields(text, ord(separator), fields, rows)
             if outcome != tokenizing.TOO_MANY_LABELS:
                 break
             self._most_fields = 4 * int(fields.size[0])

@@ -3,12 +3,12 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from parallel_mining.cluster.spool import in_groups
 from parallel_mining.data.readers.cells import TEXT
 from parallel_mining.data.readers.headers import layout_of
 from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text
@@ -17,8 +17,11 @@ from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.separators import SPACE
 from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
-from parallel_mining.kernels.records import NO_STRAY, whole_records
+from parallel_mining.kernels.arrays import Array
+from parallel_mining.kernels.records import NO_QUOTE, whole_records
+from parallel_mining.kernels.tokenizing import padded
 
+BATCH_BYTES = 2 << 20
 SURPLUS_SPACE = re.compile(rb'("[^"\n]*")|^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+', re.MULTILINE)
 
 
@@ -65,6 +68,11 @@ def _without_totals(utf8: bytes, separator: str, reading: Reading) -> bytes:
     return rest + line_end
 
 
+class _Records(NamedTuple):
+    utf8: Array
+    first_line: int
+
+
 class Parser:
     def __init__(self, name: str, separator: str, width: int, reading: Reading) -> None:
         self._name, self._separator, self._reading = name, separator, reading
@@ -75,31 +83,34 @@ class Parser:
         conversion = csv.ConvertOptions(
             check_utf8=False, column_types=dict.fromkeys(chosen, TEXT), include_columns=chosen
         )
-        return self._reading.job.map(
-            lambda lines: self._parse(lines, conversion), self._whole_records(chunks)
+        tables = self._reading.job.map(
+            lambda records: self._parse(records, conversion), self._whole_records(chunks)
         )
+        # A few columns of a chunk are too little to hide the Python of the steps that follow.
+        for group in in_groups(tables, BATCH_BYTES, pa.Table.get_total_buffer_size):
+            yield [column.combine_chunks() for column in pa.concat_tables(group).columns]
 
-    def _whole_records(self, chunks: Iterable[Lines]) -> Iterator[Lines]:
+    def _whole_records(self, chunks: Iterable[Lines]) -> Iterator[_Records]:
         """The chunks, cut again so that none ends within quotes."""
         rest = Lines(b"", 0, 0)
         for lines in chunks:
             if rest.utf8:
                 lines = Lines(rest.utf8 + lines.utf8, rest.first_line, rest.n_lines + lines.n_lines)
-            text = np.frombuffer(lines.utf8, np.uint8).copy()
+            text = padded(lines.utf8)
             end, stray, n_blank = whole_records(text, ord(self._separator))
             self._reading.skip(n_blank, "left blank")
-            if stray != NO_STRAY:
+            if stray != NO_QUOTE:
                 raise self._open_quote(lines.line_at(stray))
             n_left = lines.utf8.count(b"\n", end)
             rest = Lines(lines.utf8[end:], lines.first_line + lines.n_lines - n_left, n_left)
             if len(rest.utf8) > LONGEST_LINE:
                 break
             if end:
-                yield Lines(text[:end].tobytes(), lines.first_line, lines.n_lines - n_left)
+                yield _Records(text[:end], lines.first_line)
         if rest.utf8:
             raise self._open_quote(rest.first_line)
 
-    def _parse(self, lines: Lines, conversion: Any) -> list[Any]:
+    def _parse(self, records: _Records, conversion: Any) -> Any:
         misfits = []
 
         def note_misfit(row: Any) -> str:
@@ -107,9 +118,11 @@ class Parser:
             return "error"
 
         try:
-            table = csv.read_csv(
-                pa.BufferReader(lines.utf8),
-                csv.ReadOptions(use_threads=False, block_size=len(lines.utf8) + 1, column_names=self._names),
+            return csv.read_csv(
+                pa.BufferReader(records.utf8.data),
+                csv.ReadOptions(
+                    use_threads=False, block_size=len(records.utf8) + 1, column_names=self._names
+                ),
                 csv.ParseOptions(
                     delimiter=self._separator, newlines_in_values=True, invalid_row_handler=note_misfit
                 ),
@@ -117,12 +130,12 @@ class Parser:
             )
         except pa.ArrowInvalid as error:
             if not misfits:
-                raise InputError(f"{self._name}, from line {lines.first_line}: {error}") from error
-            raise self._misfit(lines, misfits[0]) from error
-        return [column.combine_chunks() for column in table.columns]
+                raise InputError(f"{self._name}, from line {records.first_line}: {error}") from error
+            raise self._misfit(records, misfits[0]) from error
 
-    def _misfit(self, lines: Lines, row: Any) -> InputError:
-        line = lines.line_at(max((b"\n" + lines.utf8).find(f"\n{row.text}\n".encode()), 0))
+    def _misfit(self, records: _Records, row: Any) -> InputError:
+        utf8 = b"\n" + records.utf8.tobytes()
+        line = records.first_line + utf8.count(b"\n", 1, utf8.find(f"\n{row.text}\n".encode()) + 1)
         is_long = row.actual_columns > row.expected_columns
         remedy = (
             f"put quotes around a cell that holds a {name_of(self._separator)}"

@@ -67,11 +67,11 @@ class _Orders:
         self.bytes_by_stretch = np.zeros(0)
         for batch in filter(len, batches):
             self._spool.append((batch,))
-            self.n_bytes += batch.nbytes
+            self.n_bytes += (n_bytes := batch.nbytes)
             stretches, sizes = _lines(batch) // LINES_PER_STRETCH, _rows(batch).lengths + 1
             if stretches[-1] >= len(self.bytes_by_stretch):
                 self.bytes_by_stretch = np.pad(self.bytes_by_stretch, (0, stretches[-1] + 1))
-            weights = np.bincount(stretches - stretches[0], sizes) * (batch.nbytes / sizes.sum())
+            weights = np.bincount(stretches - stretches[0], sizes) * (n_bytes / sizes.sum())
             self.bytes_by_stretch[stretches[0] : stretches[-1] + 1] += weights
 
     def __iter__(self) -> Iterator[Any]:

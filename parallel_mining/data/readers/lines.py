@@ -16,6 +16,7 @@ import numpy as np
 from parallel_mining.cluster.journal import Journal
 from parallel_mining.data.readers.reading import Reading
 from parallel_mining.errors import InputError
+from parallel_mining.kernels.tokenizing import count_lines
 
 CHUNK_BYTES = 1 << 20
 LONGEST_LINE = 8 << 20
@@ -93,22 +94,29 @@ def read_lines(path: str, encoding: str, journal: Journal) -> Iterator[Lines]:
     for data in _contents(path, journal):
         try:
             text = decoder.decode(data, final=not data)
-            utf8 = unfinished + (text if line > 1 or unfinished else text.removeprefix("\ufeff")).encode()
+            utf8 = (text if line > 1 or unfinished else text.removeprefix("\ufeff")).encode()
         except UnicodeError as error:
             raise _not_text(path, line + _lines_before(error), f"it is not {encoding} text") from error
         if b"\0" in utf8:
-            utf8 = STRAY_ZERO.sub(b"", utf8)
-        if (zero := utf8.find(b"\0")) >= 0:
-            raise _not_text(path, line + utf8.count(b"\n", 0, zero), "it has zero bytes, which no text has")
-        if len(utf8) > LONGEST_LINE and utf8.find(b"\n", 0, LONGEST_LINE + 1) < 0:
-            raise InputError(f"{path}, line {line}: it is longer than the limit of {LONGEST_LINE >> 20} MiB")
-        if not data and utf8:
+            utf8, unfinished = _without_stray_zeros(unfinished + utf8, path, line), b""
+        if not data and (utf8 or unfinished):
             utf8 += b"\n"
         end = utf8.rfind(b"\n") + 1
-        whole, unfinished = utf8[:end], utf8[end:]
-        if n_lines := int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n"))):
+        if len(unfinished) + (utf8.find(b"\n") if end else len(utf8)) > LONGEST_LINE:
+            raise InputError(f"{path}, line {line}: it is longer than the limit of {LONGEST_LINE >> 20} MiB")
+        if end:
+            whole, unfinished = unfinished + memoryview(utf8)[:end], b""
+            n_lines = count_lines(np.frombuffer(whole, np.uint8))
             yield Lines(whole, line, n_lines)
             line += n_lines
+        unfinished += utf8[end:]
+
+
+def _without_stray_zeros(utf8: bytes, path: str, line: int) -> bytes:
+    utf8 = STRAY_ZERO.sub(b"", utf8)
+    if (zero := utf8.find(b"\0")) >= 0:
+        raise _not_text(path, line + utf8.count(b"\n", 0, zero), "it has zero bytes, which no text has")
+    return utf8
 
 
 def _contents(path: str, journal: Journal) -> Iterator[bytes]:

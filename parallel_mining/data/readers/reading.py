@@ -69,7 +69,7 @@ def _alike_but_for_case(labels: Labels) -> list[list[str]]:
     """Among the commonest labels, which come last. Digits alone have no case."""
     spellings: dict[str, list[str]] = {}
     if np.any(labels.texts.utf8 >= ord("A")):
-        for label in map(labels.__getitem__, range(len(labels))[: -MOST_COMPARED - 1 : -1]):
+        for label in labels.take(np.arange(len(labels))[: -MOST_COMPARED - 1 : -1]):
             spellings.setdefault(folded(label), []).append(label)
     return [alike for alike in spellings.values() if len(alike) > 1]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.data.labels import Labels
-from parallel_mining.data.numbering import LabelledRows
+from parallel_mining.data.numbering import Block, LabelledRows
 from parallel_mining.data.readers.basket_text import read_basket_text
 from parallel_mining.data.readers.containers import is_frame, is_path, open_source
 from parallel_mining.data.readers.lines import Text
@@ -37,7 +37,7 @@ FIMI = _Spelling(r"^\s*(?P<items>\S.*) \(\d+\)\s*$", rf"\s*({QUOTED}|\S+)\s*", "
 CSV = _Spelling(r"^[^{}]*\{(?P<items>.+)\}[^{}]*$", rf" *({QUOTED}|[^,]+) *,?", '"{bread, milk}",42,0.1')
 
 
-def read_itemsets(source: Any, known: Labels, job: Job) -> Iterator[LabelledRows]:
+def read_itemsets(source: Any, known: Labels, job: Job) -> Iterator[Block]:
     """`known` are the labels of the baskets in which they will be counted."""
     if not is_path(source) and not is_frame(source):
         return read_lists(source)

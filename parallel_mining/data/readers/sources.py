@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import Labels, folded
-from parallel_mining.data.numbering import FinalRows, LabelledRows, Numbering, number
+from parallel_mining.data.numbering import Block, FinalRows, LabelledRows, Numbering, made, number
 from parallel_mining.data.readers.basket_text import read_basket_text
 from parallel_mining.data.readers.containers import is_frame, open_source, several, signature_of
 from parallel_mining.data.readers.containers import is_path as is_path
@@ -22,6 +23,7 @@ from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.reading import Reading
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.errors import InputError
+from parallel_mining.importing import importing
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 HDF5_SUFFIXES = (".h5", ".hdf5")
@@ -66,7 +68,9 @@ def numbered(source: Any, options: ReaderOptions, job: Job) -> tuple[Numbering, 
     name, reading = name_of_source(source), Reading(options, job)
     blocks = _read(iter(several(source)), reading)
     is_folded = options.fold_case and not options.label
-    numbering, final_blocks = number(name, map(_folded, blocks) if is_folded else blocks, job)
+    numbering, final_blocks = number(
+        name, (partial(_folded, block) for block in blocks) if is_folded else blocks, job
+    )
     numbering.form = reading.form + reading.omissions
     if (table := reading.table) and (table.n_rows, len(table.schema)) == (
         numbering.n_rows,
@@ -77,7 +81,7 @@ def numbered(source: Any, options: ReaderOptions, job: Job) -> tuple[Numbering, 
     return numbering, final_blocks
 
 
-def _read(sources: Iterator[Any], reading: Reading) -> Iterator[LabelledRows]:
+def _read(sources: Iterator[Any], reading: Reading) -> Iterator[Block]:
     options = reading.options
     for source in sources:
         if hasattr(source, "iloc") and source.ndim == 1:
@@ -99,9 +103,14 @@ def _read(sources: Iterator[Any], reading: Reading) -> Iterator[LabelledRows]:
         elif isinstance(opened := open_source(source, reading), Text) and not options.needs_columns:
             yield from read_basket_text(opened, reading)
         else:
-            from parallel_mining.data.readers.sheet_forms import read_sheets
-            from parallel_mining.data.readers.sheets import Sheets
+            with importing():
+                import pyarrow as pa
 
+                from parallel_mining.data.readers.sheet_forms import read_sheets
+                from parallel_mining.data.readers.sheets import Sheets
+
+                # Arrow imports pandas, if it is installed, at its first conversion.
+                pa.array([])
             # An order may go on in the next file, and a table's ranges must hold for all of them.
             others = (open_source(other, reading) for other in sources)
             yield from read_sheets(Sheets(itertools.chain([opened], others), reading), reading)
@@ -130,7 +139,8 @@ def _labelled(baskets: Transactions, reading: Reading) -> Iterator[LabelledRows]
         yield block
 
 
-def _folded(block: LabelledRows) -> LabelledRows:
+def _folded(block: Block) -> LabelledRows:
+    block = made(block)
     return block._replace(
         labels=Labels(block.labels).folded().texts, columns=tuple(map(folded, block.columns))
     )

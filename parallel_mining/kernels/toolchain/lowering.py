@@ -95,13 +95,14 @@ for method in ("add", "sub", "mul"):
     lower_wrapping(method)
 
 
-@lowers(intrinsics.load)
-def load(_typing: Any, words: Any, position: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = element_pointer(context, builder, signature.args, arguments)
-        return builder.load(builder.bitcast(pointer, WORDS.as_pointer()), align=1)
+def load_unaligned(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    pointer = element_pointer(context, builder, signature.args, arguments)
+    loaded = context.get_value_type(signature.return_type)
+    return builder.load(builder.bitcast(pointer, loaded.as_pointer()), align=1)
 
-    return vector(words, word), emit
+
+lowers(intrinsics.load)(lambda _typing, words, position: (vector(words, word), load_unaligned))
+lowers(intrinsics.load_word)(lambda _typing, utf8, position: (word(utf8, word), load_unaligned))
 
 
 def store_vector(builder: Any, value: Any, pointer: Any) -> None:
@@ -232,6 +233,15 @@ def add_where_above(_typing: Any, counts: Any, cells: Any, cell: Any) -> Any:
         return builder.bitcast(builder.add(builder.bitcast(counts, CELLS), ones), WORDS)
 
     return value_intrinsic(vector(vector, vector, word), emit)
+
+
+@lowers(intrinsics.bytes_equal)
+def bytes_equal(_typing: Any, value: Any, byte: Any) -> Any:
+    def emit(builder: Any, value: Any, byte: Any) -> Any:
+        wanted = splat(builder, builder.trunc(byte, BYTES.element), BYTES)
+        return builder.bitcast(builder.icmp_unsigned("==", builder.bitcast(value, BYTES), wanted), WORD)
+
+    return value_intrinsic(word(vector, word), emit)
 
 
 def lower_bytewise(declaration: Callable[..., Any], combine: Callable[..., Any]) -> None:
