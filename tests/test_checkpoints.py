@@ -19,7 +19,7 @@ from tests.resuming import MINERS, check_resuming, stop_early
 from tests.test_mine_command import all_but_one, ranks_of
 
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
-FIXTURE = ROOT / "tests" / "fixtures" / "checkpoint-v1"
+FIXTURES = ROOT / "tests" / "fixtures"
 
 # pmine with small rounds and every save affordable. A rank kills itself at its nth call of a function.
 KILLED_AT_A_CALL = """
@@ -205,9 +205,13 @@ def test_the_folder_is_the_users(saved):
     assert sorted(os.listdir(saved)) == ["notes.txt", "pmine-checkpoint-mine.h5", INDEX]
 
 
-def test_the_first_format_resumes(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "miner"),
+    [("v1", {"algorithm": "apriori"}), ("v1-dci", {"plan": "rows"}), ("v2", {"plan": "rows"})],
+)
+def test_every_format_resumes(tmp_path, name, miner):
     baskets = [[item for item in "abcde" if item != gap] for gap in "abcde"]
-    folder = shutil.copytree(FIXTURE, tmp_path / "saved")
-    itemsets = pm.mine(baskets, min_count=1, algorithm="apriori", checkpoint=folder)
+    folder = shutil.copytree(FIXTURES / f"checkpoint-{name}", tmp_path / "saved")
+    itemsets = pm.mine(baskets, min_count=1, **miner, checkpoint=folder)
     assert itemsets.stats["checkpoint"]["resumed_from"] == "levels"
     assert set(itemsets) == set(pm.mine(baskets, min_count=1))

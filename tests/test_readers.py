@@ -177,6 +177,7 @@ def test_many_labels_and_long_rows_within_the_smallest_budget(read):
         ("tea,milk\nTrue,False\nTrue,True\n", {}, "true and false; .*--format matrix"),
         ("1,0,1\n0,1,1\n", {}, "--format matrix"),
         ("a,b,c\na,nan,nan\n", {}, "line 2: .* padded with 'nan'"),
+        ("a,b,c\na,b,NA\n", {}, "line 2: .* padded with 'NA'"),
         (bz2.compress(b"a,b\n"), {}, "is a bzip2 file"),
         (lzma.compress(b"a,b\n"), {}, "is an xz file"),
         ("1,tea\n,milk\n", {"format": "basket", "id": 1}, "line 2: the basket has no id"),

@@ -62,10 +62,13 @@ def _load_libraries(inputs: Sequence[str]) -> None:
 
 def write_stats(path: str, stats: dict[str, Any], job: "Job") -> None:
     """Collective."""
+    # The books close first, or they would hold the cost of their own report.
+    stats = stats | {"phases": job.journal.phases()}
+
     from parallel_mining.cluster.host import describe_hosts
     from parallel_mining.data.whole_file import whole_file
 
-    stats = stats | {"phases": job.journal.phases()} | describe_hosts(job)
+    stats |= describe_hosts(job)
     if job.team.is_root:
         with whole_file(path) as file:
             file.write(json.dumps(stats, indent=2).encode() + b"\n")

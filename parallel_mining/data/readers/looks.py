@@ -62,7 +62,8 @@ def require_baskets(text: Text, separator: str, reading: Reading) -> None:
             f"{place}: this looks like a {'comment' if COMMENT.match(title) else 'title'}, {shown(title)}; give "
             f"--skip {text.first_line + n_lines - 1} to leave it out, or --format basket if it is a basket"
         )
-    if padded := next((record for record in records if _is_padded(record.cells)), None):
+    is_even = len(set(map(len, rows))) == 1 < len(rows)
+    if padded := next((record for record in records if _is_padded(record.cells, is_even)), None):
         filler = padded.cells[-1]
         raise InputError(
             f"{text.name}, line {text.first_line + padded.start}: the basket seems to be padded with {shown(filler)}; "
@@ -160,8 +161,9 @@ def _is_header(rows: list[list[str]], separator: str) -> bool:
     return len(rest) >= MANY_ROWS and _share_recurring(rest) > MOST
 
 
-def _is_padded(row: list[str]) -> bool:
-    return len(row) > 2 and row[-1] == row[-2] and row[-1].lower() in FILLERS
+def _is_padded(row: list[str], is_even: bool) -> bool:
+    """One filler could be an item, unless it makes this row just as long as all the others."""
+    return len(row) > 1 and row[-1].lower() in FILLERS and (is_even or (len(row) > 2 and row[-1] == row[-2]))
 
 
 def _are_flags(rows: list[list[str]]) -> bool:
