@@ -83,7 +83,7 @@ def test_a_burst_in_the_first_round_is_capped_and_costs_no_pass(monkeypatch):
         "pieces",
         lambda _, among, rounds: among[rounds.start * 2 : rounds.stop * 2 + 99 * (rounds.stop == 10)],
     )
-    monkeypatch.setattr(armor, "bytes_of_rows", lambda _: 10**15)
+    monkeypatch.setattr(armor, "_bytes_of_rows", lambda _: 10**15)
     found = pm.mine([burst] * 60 + baskets, min_count=400, algorithm="armor", memory="1M")
     assert found.digest == expected
     assert "further_passes" not in found.stats

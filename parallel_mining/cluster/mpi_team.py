@@ -24,6 +24,8 @@ from parallel_mining.kernels.arrays import Array
 
 MESSAGE, PIECE, ALARM = range(3)
 FAILED = -1
+# Most gathered values are this small, and travel with the roll call.
+ANSWER = np.dtype([("size", np.int64), ("payload", "V120")])
 # Open MPI fails on counts past 2^31, and a reduction needs a buffer as large as its message.
 PIECE_BYTES = 16 << 20
 EAGER_SECONDS = 0.002
@@ -61,7 +63,7 @@ class MpiTeam(Team):
 
     def gather(self, value: Value) -> list[Value]:
         payload = pickle.dumps(value)
-        return self._exchange(payload, self._roll_call(len(payload)))
+        return self._exchange(payload, self._roll_call(payload))
 
     def sum(self, counts: Array) -> Array:
         self._roll_call()
@@ -168,32 +170,37 @@ class MpiTeam(Team):
         self._wait_unless_failed(self._all_sent)
         self.bytes_sent += _size_of(wrapped)
 
-    def _roll_call(self, answer: int = 0) -> Array:
-        answers = self._answers_to_roll_call(answer)
-        if FAILED in answers:
+    def _roll_call(self, payload: bytes = b"") -> Array:
+        answers = self._answers_to_roll_call(payload)
+        if FAILED in answers["size"]:
             self._raise_agreed(None)
         return answers
 
-    def _answers_to_roll_call(self, answer: int) -> Array:
-        answers = np.full(self.size, answer, np.int64)
-        self._wait(self._comm.Iallgather(MPI.IN_PLACE, answers).Test)
+    def _answers_to_roll_call(self, payload: bytes | None) -> Array:
+        """Each rank's size and as much of its payload as fits. None says that this rank has failed."""
+        answers = np.zeros(self.size, ANSWER)
+        answers[self.rank] = (FAILED, b"") if payload is None else (len(payload), payload)
+        self._wait(self._comm.Iallgather(MPI.IN_PLACE, answers.view(np.uint8)).Test)
         return answers
 
-    def _exchange(self, payload: bytes, sizes: Array) -> list[Any]:
-        received = np.empty(sizes.sum(), np.uint8)
-        self._wait(self._comm.Iallgatherv(payload, (received, sizes.tolist())).Test)
+    def _exchange(self, payload: bytes, answers: Array) -> list[Any]:
         self.bytes_sent += len(payload)
-        ends = itertools.accumulate(sizes.tolist(), initial=0)
+        sizes = answers["size"].tolist()
+        if max(sizes) <= ANSWER["payload"].itemsize:
+            return list(map(pickle.loads, answers["payload"].tolist()))
+        received = np.empty(sum(sizes), np.uint8)
+        self._wait(self._comm.Iallgatherv(payload, (received, sizes)).Test)
+        ends = itertools.accumulate(sizes, initial=0)
         return [pickle.loads(received.data[start:stop]) for start, stop in itertools.pairwise(ends)]
 
     def _give_up(self, error: Exception | None) -> NoReturn:
-        self._answers_to_roll_call(FAILED)
+        self._answers_to_roll_call(None)
         self._raise_agreed(error)
 
     def _raise_agreed(self, own: Exception | None) -> NoReturn:
         """Raise the first failed rank's error, or this rank's own, once no message is under way."""
         payload = pickle.dumps((socket.gethostname(), _picklable(own)))
-        reports = self._exchange(payload, self._answers_to_roll_call(len(payload)))
+        reports = self._exchange(payload, self._answers_to_roll_call(payload))
         self._wait(lambda: self._discard_messages() and self._all_sent())
         all_quiet = self._comm.Ibarrier()
         self._wait(lambda: self._discard_messages() and all_quiet.Test())

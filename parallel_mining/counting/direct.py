@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from parallel_mining.cluster.job import Job
-from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.candidates import candidates_of, rows_of
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
+from parallel_mining.counting.held_rows import HeldRows
 from parallel_mining.counting.levels import Level
-from parallel_mining.kernels.arrays import CACHE_LINE, Array, Rows, fresh_pages
+from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.direct import (
     PrefixTable,
@@ -22,9 +22,6 @@ from parallel_mining.kernels.hashing import empty_slots
 from parallel_mining.kernels.pruning import DROPPED, keep_items
 
 ROWS_SHARE = 1 / 4
-# Fewer do not repay a slab.
-FEW_BLOCKS = 4
-SLAB_BYTES = 16 << 20
 
 
 def pruned(rows: Rows, new_ids: Array, shortest: int) -> tuple[Rows, int]:
@@ -49,41 +46,20 @@ def row_scratch(n_items: int, height: int) -> RowScratch:
     return RowScratch(np.zeros(n_items, np.int32), np.empty(height, np.int32))
 
 
-class _Slabs:
-    """Copying blocks on to huge pages costs less than the small pages that each would fault in if it were kept."""
-
-    def __init__(self) -> None:
-        self._free = np.empty(0, np.uint8)
-
-    def copy(self, values: Array) -> Array:
-        n_bytes = values.nbytes + -values.nbytes % CACHE_LINE
-        if n_bytes > len(self._free):
-            self._free = fresh_pages(max(SLAB_BYTES, n_bytes))
-        copied, self._free = self._free[: values.nbytes].view(values.dtype), self._free[n_bytes:]
-        copied[:] = values
-        return copied
-
-
 class DirectCounter:
     """Rows beyond its share of the budget go to scratch space, as in the paper."""
 
     def __init__(self, job: Job, n_items: int) -> None:
         self._job, self.n_items = job, n_items
-        self.blocks: Spool[Rows] = Spool(0)
+        self.blocks = HeldRows(0, n_items)
         self.n_rows = self.n_entries = self.n_pairs = 0
 
     def fill(self, blocks: Iterable[Rows], prune: Callable[[Rows], tuple[Rows, int]]) -> None:
         """Hold what `prune` leaves of these blocks, in place of the present rows."""
-        self.blocks = Spool(int(self._job.memory * ROWS_SHARE))
+        self.blocks = HeldRows(int(self._job.memory * ROWS_SHARE), self.n_items)
         self.n_rows = self.n_entries = self.n_pairs = 0
-        slabs = _Slabs()
         for rows, n_pairs in self._job.map(prune, blocks):
             if rows.n_rows:
-                if (
-                    len(self.blocks) >= FEW_BLOCKS
-                    and self.blocks.bytes_held + SLAB_BYTES < self.blocks.allowance
-                ):
-                    rows = Rows(*map(slabs.copy, rows))
                 self.blocks.append(rows)
                 self.n_rows, self.n_entries = self.n_rows + rows.n_rows, self.n_entries + len(rows.items)
                 self.n_pairs += n_pairs

@@ -43,7 +43,11 @@ def damaged(path: str | os.PathLike[str], cause: str) -> InputError:
 
 def format_of(path: str | os.PathLike[str]) -> str:
     with reading(path) as file:
-        return text_attribute(file, "format") if "format" in file.attrs else "foreign HDF5 file"
+        return _format_in(file)
+
+
+def _format_in(file: h5py.File) -> str:
+    return text_attribute(file, "format") if "format" in file.attrs else "foreign HDF5 file"
 
 
 def text_attribute(place: h5py.Group, name: str) -> str:
@@ -52,7 +56,7 @@ def text_attribute(place: h5py.Group, name: str) -> str:
 
 
 def require_format(file: h5py.File, name: str, newest_version: int) -> None:
-    if (found := format_of(file.filename)) != name:
+    if (found := _format_in(file)) != name:
         raise InputError(f"{file.filename} is a {found}, not a {name}")
     if (version := file.attrs["version"]) > newest_version:
         raise InputError(

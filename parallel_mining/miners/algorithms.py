@@ -5,14 +5,14 @@ import math
 
 from parallel_mining.cluster.resources import format_size
 from parallel_mining.counting.direct import ROWS_SHARE
-from parallel_mining.miners import armor
+from parallel_mining.miners import armor, dci
 from parallel_mining.miners.dci_plan import itemsets_if_independent
 from parallel_mining.miners.levelwise import LevelTooLargeError
 from parallel_mining.miners.problem import Problem
 from parallel_mining.miners.search import Bulk, budget_to_search, fits_search
 from parallel_mining.miners.two_pass import bytes_of_candidate
 
-# Each is a module here with a collective `mine(problem)`, imported only when it is used.
+# Each is a module here with a collective `mine(problem)`. Those that "auto" never picks are imported when used.
 ALGORITHMS = ("dci", "armor", "cba", "apriori", "fpgrowth")
 
 
@@ -40,7 +40,7 @@ def solve(problem: Problem, algorithm: str) -> str:
 
 def _choose(problem: Problem) -> tuple[str, str]:
     """An algorithm and the reason for it, from the catalogue alone. The same on every rank."""
-    job, settings, n_bytes = problem.job, problem.settings, armor.bytes_of_rows(problem)
+    job, settings, n_bytes = problem.job, problem.settings, dci.bytes_of_rows(problem)
     if settings.negative_border is not None:
         return "armor", "it keeps the negative border"
     if settings.plan or settings.switch_level:

@@ -146,7 +146,7 @@ class _AllRounds:
         return self._weigher.weigh(self._rounds, band, candidates_of(NO_ROWS))[1]
 
 
-def bytes_of_rows(problem: Problem) -> int:
+def _bytes_of_rows(problem: Problem) -> int:
     """At most this much of the rows, without their infrequent items, falls to a rank."""
     bulk = Bulk.at_most(problem)
     return (4 * bulk.n_entries + 8 * bulk.n_rows) // problem.job.team.size
@@ -161,7 +161,7 @@ class BasketWeigher:
         self._problem, self._job, self.n_rows = problem, problem.job, len(problem.transactions)
         self._allowance = int(problem.job.memory * ROUND_SHARE) + ROUND_BYTES
         most_rounds = max(problem.question.min_count // LEAST_COUNT_OF_ROUND, 1)
-        n_rounds = min(bytes_of_rows(problem) // self._allowance + 1, most_rounds)
+        n_rounds = min(_bytes_of_rows(problem) // self._allowance + 1, most_rounds)
         self.n_rounds = problem.checkpoint.pinned("n_rounds", lambda: n_rounds)
         self.rounds = Rounds(problem.transactions, problem.job, self.n_rounds)
 

@@ -7,6 +7,7 @@ from parallel_mining.counting.bit_vectors import BitCounter
 from parallel_mining.counting.class_vectors import ClassCounter, partners_in
 from parallel_mining.counting.counter import Counter, n_counted
 from parallel_mining.counting.direct import DirectCounter, pruned
+from parallel_mining.counting.held_rows import bytes_to_hold
 from parallel_mining.counting.levels import Level
 from parallel_mining.counting.tallies import StreamCounter, Tallies
 from parallel_mining.kernels.arrays import Rows
@@ -36,6 +37,11 @@ def mine(problem: Problem) -> None:
         dci = Dci(problem, planner)
         while frequent and can_grow(frequent, problem) and dci.has_rows:
             frequent = dci.next_level(frequent)
+
+
+def bytes_of_rows(problem: Problem) -> int:
+    """At most this much of the rows, as they are held, falls to a rank."""
+    return bytes_to_hold(*Bulk.at_most(problem), len(problem.counts)) // problem.job.team.size
 
 
 def _search(problem: Problem, blocks: Iterable[Rows], n_rare: int = 0) -> None:
@@ -123,8 +129,7 @@ class Dci:
             level = self._levels.count_pairs(self._rows)
         else:
             level = self._levels.count(self._counter, candidates, work.length)
-        n_rows = self._job.team.total(self._counter.n_rows)
-        report(self._problem, level, method.value, self._levels.n_candidates, n_rows)
+        report(self._problem, level, method.value, self._levels.n_candidates, self._extent.n_rows)
         return level
 
     def _counter_for(self, frequent: Level, method: Method, work: Work) -> Counter:

@@ -10,7 +10,6 @@ import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
-from parallel_mining.cluster.spool import Spool
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.packed_rows import END, index_rows, pack_rows
 from parallel_mining.kernels.projecting import MOST_RECENT_ROWS, SharedRows, cost_of_bits, cost_of_lists
@@ -89,14 +88,16 @@ def fits_search(job: Job, counts: Array, bulk: Bulk) -> bool:
     return budget_to_search(job, counts, bulk) <= job.memory
 
 
-def distinct_share(job: Job, blocks: Spool[Rows], n_blocks: int) -> float:
+def distinct_share(job: Job, blocks: Iterable[Rows], n_blocks: int) -> float:
     """What is left of the ranks' first rows once equal ones are merged. Collective."""
     sample = list(itertools.islice(blocks, n_blocks))
-    n_merged_rows = Bulk.of_parts(job, pack(sample)).n_rows
-    return n_merged_rows / max(job.team.total(sum(rows.n_rows for rows in sample)), 1)
+    parts = pack(sample, part_cells=sum(map(_room_for, sample)))
+    sizes = np.array([sum(part.n_rows for part in parts), sum(rows.n_rows for rows in sample)])
+    n_merged_rows, n_rows = job.team.sum(sizes).tolist()
+    return n_merged_rows / max(n_rows, 1)
 
 
-def merged_bulk(job: Job, counts: Array, bulk: Bulk, blocks: Spool[Rows]) -> Bulk:
+def merged_bulk(job: Job, counts: Array, bulk: Bulk, blocks: Iterable[Rows]) -> Bulk:
     """Rows that do not fit as they are may fit once equal ones are merged. Collective."""
     # The first rows tell, so other data is not packed in vain.
     if fits_search(job, counts, bulk) or distinct_share(job, blocks, BLOCKS_TO_SAMPLE) > 1 / 2:
@@ -156,20 +157,24 @@ def visit_classes(
         work_in_stints(problem, tasks, searchers, watch, can_read_again, **facts)
 
 
-def pack(blocks: Iterable[Rows], n_rare: int = 0) -> Iterator[Part]:
+def pack(blocks: Iterable[Rows], n_rare: int = 0, part_cells: int | None = None) -> Iterator[Part]:
     """Parts of bounded size, within each of which equal rows are merged."""
     cells, recent = np.empty(0, np.int32), np.zeros(MOST_RECENT_ROWS, np.int64)
     n_cells = n_rows = n_pairs = 0
     for block in blocks:
-        if (room := len(block.items) + block.n_rows + 1) > len(cells) - n_cells:
+        if (room := _room_for(block)) > len(cells) - n_cells:
             if n_cells:
                 yield Part(cells[: n_cells + 1], n_rows, n_pairs)
-            cells = np.empty(max(room, PART_CELLS), np.int32)
+            cells = np.empty(max(room, part_cells or PART_CELLS), np.int32)
             n_cells = n_rows = n_pairs = recent[:] = 0
         n_cells, more_rows, more_pairs = pack_rows(block, n_rare, cells, n_cells, recent)
         n_rows, n_pairs = n_rows + more_rows, n_pairs + more_pairs
     if n_cells:
         yield Part(cells[: n_cells + 1], n_rows, n_pairs)
+
+
+def _room_for(block: Rows) -> int:
+    return len(block.items) + block.n_rows + 1
 
 
 def thread_allowance(job: Job, arena_bytes: float = 0) -> Allowance:

@@ -21,6 +21,11 @@ def test_sum_goes_in_pieces(team, monkeypatch):
     assert team.sum(np.arange(31) << 33).tolist() == [team.size * value << 33 for value in range(31)]
 
 
+@pytest.mark.parametrize("least", [0, *range(96, 108), 100_000])
+def test_gathered_values_arrive_whole_on_either_side_of_the_roll_calls_room(team, least):
+    assert team.gather(b"x" * least + bytes(team.rank)) == [b"x" * least + bytes(n) for n in range(team.size)]
+
+
 def test_funnel_and_deal(team):
     received = list(team.funnel(bytes([team.rank]) * 100_000 for _ in range(team.rank + 1)))
     expected = [rank for rank in range(team.size) for _ in range(rank + 1)] if team.is_root else []
