@@ -49,6 +49,20 @@ def ids_of(baskets):
         CLEAN.replace(",3", ',3" box'),
         CLEAN.replace("Qty", "Qty,"),
         CLEAN + CLEAN,
+        CLEAN + CLEAN.replace("Order No,Item,Qty", '\ufeff"ORDER NO","ITEM","QTY"'),
+        CLEAN.replace("\n007,whole", '\n\ufeff"007",whole').replace(",café", ',\u00a0"café"'),
+        *(
+            CLEAN.replace("Qty\n", f"Qty\n{rule}\n").replace(",", " | ")
+            for rule in ("---+---+--", ":---|-|---:")
+        ),
+        *(
+            f"{CLEAN}{word},jam,1\n{word},tea,1\n7,{word},1\n"
+            for word in ("NULL", "\\N", "NA", "#N/A", "None")
+        ),
+        "".join(
+            f'"{n}" ' * bool(n) + '"' + line.replace(",", '" "') + '"\n'
+            for n, line in enumerate(CLEAN.splitlines())
+        ),
         CLEAN + "8,,1\n,jam,1\n",
         gzip.compress(CLEAN.encode()),
     ],
@@ -118,6 +132,15 @@ def test_where_on_dates_and_decimal_commas(load):
     content = "Order No;Item;Day;Price\n1;a;2024-03-31 18:00;1,5\n2;a;2024-04-01 09:00;0,25\n3;a;;\n"
     assert ids_of(load(content, where="Day<=2024-03-31")) == ["1"]
     assert ids_of(load(content, where="Price<1")) == ["2"]
+    assert ids_of(load(content, where="Price=1.50")) == ids_of(load(content, where="Price=1,5")) == ["1"]
+
+
+def test_words_for_a_missing_cell_are_reported_and_can_be_chosen(load, caplog):
+    content = "Order No,Item,Who\nNA,a,NULL\n1,b,NULL\n2,-,x\n"
+    assert ids_of(load(content, where="Who!=NULL")) == ["2"]
+    assert "3 cells such as NA or NULL read as blank (see --blank)" in caplog.text
+    assert ids_of(load(content, blank="")) == ["NA", "1", "2"]
+    assert ids_of(load(content, blank="-,NULL")) == ["NA", "1"]
 
 
 def test_label_shows_the_commonest_name_and_keeps_codes_apart(load):
@@ -134,6 +157,28 @@ def test_cells_of_several_items(load):
     as_python = "Order No;Item\n1;['a', 'b']\n2;[]\n"
     assert baskets_of(load(as_python, split="comma")) == [{"a", "b"}, set()]
     assert baskets_of(load(content, format="long"))[0] == {"a, b"}
+
+
+LISTS = {
+    "['nuts, salted', \"it's\"]": {"nuts, salted", "it's"},
+    "['a' 'b c']": {"a", "b c"},
+    "[1 2 3]": {"1", "2", "3"},
+    "[1, 2]": {"1", "2"},
+    "('a',)": {"a"},
+    "frozenset({'a', 'b'})": {"a", "b"},
+    'c("a", "b")': {"a", "b"},
+    '["caf\\u00e9", null]': {"café"},
+    "[np.str_('a'), 'b\\'s', nan]": {"a", "b's"},
+    '{tea,"whole milk"}': {"tea", "whole milk"},
+    "set()": set(),
+    "[new] tea's, jam (1l) [2]": {"[new] tea's", "jam (1l) [2]"},
+    "tea": {"tea"},
+}
+
+
+def test_each_cell_is_split_by_how_it_is_written():
+    frame = pd.DataFrame({"items": [*LISTS, None]})
+    assert baskets_of(pm.load(frame, item="items", split="comma")) == list(LISTS.values())
 
 
 def test_the_report_counts_what_was_skipped(load, caplog):
@@ -165,6 +210,11 @@ def test_the_report_counts_what_was_skipped(load, caplog):
         (CLEAN, {"where": "Item~("}, "pattern"),
         ("Order No,Item\n1,a\n,b\n2,a\n,c\n", {}, "merged cells"),
         ('[{"Order No": 1, "Item": "a"}]', {}, "one JSON document"),
+        (FRAME.to_json(), {}, "one JSON document"),
+        (FRAME.to_json(orient="split"), {}, "one JSON document"),
+        ('{"Order No": 1, "Item": [{"sku": 2}]}\n' * 2, {}, "'Item' holds objects with the keys 'sku'"),
+        (CLEAN + "Item,Order No,Qty\ntea,8,1\n", {}, "line 7: the header comes again in another order"),
+        ("Order No;Item;Qty\n1;a;1.200\n", {"where": "Qty>5"}, "'1.200'.*--decimal comma"),
         ("", {}, "is empty"),
         ('{"Order No": 1, "Item": "a"}\n\n{"Order No": 1,\n', {}, "line 3: JSON Lines"),
         (b"PAR1\x15 and no more", {}, "damaged"),
@@ -180,6 +230,12 @@ def test_json_keeps_dates_as_written_and_takes_mixed_ids(load):
     for ids in (["2024-03-01", "2024-03-02T10:00:00"], [1, "C2"]):
         content = "".join(json.dumps({"Order No": order, "Item": "a"}) + "\n" for order in ids)
         assert ids_of(load(content, "a.jsonl")) == list(map(str, ids))
+
+
+@pytest.mark.parametrize("written", [["3;2;1", "2;1"], ["3 2 1", "2 1"]])
+def test_text_pasted_into_one_column_of_a_workbook(tmp_path, written):
+    pd.Series(written).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    assert baskets_of(pm.load(tmp_path / "a.xlsx")) == [{"1", "2", "3"}, {"1", "2"}]
 
 
 def test_a_workbook_of_several_sheets(tmp_path):

@@ -108,6 +108,16 @@ def test_plain_baskets_are_not_taken_for_something_else(read, content):
     assert read(content) == [set(line.split(",")) for line in content.splitlines()]
 
 
+def test_a_quote_opens_a_label_after_any_padding(read):
+    assert read('a,b\n\ufeff"c, d",\u00a0"e, f"\n') == [{"a", "b"}, {"c, d", "e, f"}]
+
+
+def test_ids_before_a_colon_are_read_as_the_message_says(read):
+    assert read("T1: tea, jam\nT2: milk\nT3: tea\n", sep=":", id=1, item=2, split="comma", header=False)[
+        0
+    ] == {"tea", "jam"}
+
+
 def test_format_basket_takes_every_line(read):
     assert read("# 1 pencil,tea\n", format="basket") == [{"# 1 pencil", "tea"}]
 
@@ -172,6 +182,13 @@ def test_many_labels_and_long_rows_within_the_smallest_budget(read):
         ("".join(f"{n // 3} {n % 12}\n" for n in range(30)), {}, "order lines"),
         ("T1,tea,jam\nT2,milk\nT3,tea\nT4,a,b,c\nT5,a\n", {}, "--id 1"),
         ("".join(f"{1000 + n * 7 % 30},{n % 4}\n" for n in range(30)), {}, "order lines"),
+        ("T1: tea, jam\nT2: milk\nT3: tea\n", {}, "start with ids, such as 'T1'; give --sep : --id 1"),
+        ("1 tea,jam\n2 milk,jam\n3 tea,jam,a\n", {}, "start with ids, such as '1'; put a comma"),
+        ("T1 tea jam\nT2 milk\nT3 tea\nT4 a b c\nT5 a\n", {"sep": "space"}, "--id 1"),
+        ("T1,5,6\nT2,5\nT3,7\nT4,5,6,7\nT5,6\n", {}, "--id 1"),
+        ("907,tea,jam\n113,milk\n540,tea\n222,a,b,c\n871,a\n", {}, "--id 1"),
+        ("".join(f"1/{n // 2}/2024" + ",tea,jam"[: 4 + n % 2 * 4] + "\n" for n in range(2, 9)), {}, "--id 1"),
+        ("|tea|jam|\n|:---|---|\n|tea||\n", {}, "line 2: a line of dashes"),
         ("order,item\n1,2\n3,1\n", {"header": True}, "order lines"),
         ("0,1,1\n1,0,0\n1,1,0\n" * 2, {}, "--format matrix"),
         ("tea,milk\nTrue,False\nTrue,True\n", {}, "true and false; .*--format matrix"),

@@ -14,7 +14,7 @@ from scipy import sparse
 
 import parallel_mining as pm
 from parallel_mining.cluster.job import Job
-from parallel_mining.data.readers import lines
+from parallel_mining.data.readers import delimited, lines
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.tables import read_table
 from tests.baskets import baskets_of, random_baskets
@@ -81,6 +81,32 @@ def test_numbers_as_spreadsheets_write_them(saved, written, expected):
     assert columns_of(path, sep="semicolon")["amount"].to_pylist() == expected
 
 
+def test_a_column_has_one_decimal_mark_throughout(saved, monkeypatch):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 16)
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 1)
+    thousands = "a;1.200\n" * 9
+    assert set(columns_of(saved("k;n\na;0,5\n" + thousands))["n"].to_pylist()) == {0.5, 1200}
+    assert set(columns_of(saved("k;n\n" + thousands + "a;0.5\n"))["n"].to_pylist()) == {0.5, 1.2}
+    for rows in (thousands, thousands + "a;0,5\n"):
+        with pytest.raises(pm.InputError, match=r"'n' holds '1.200'.*--decimal"):
+            columns_of(saved("k;n\n" + rows))
+        assert columns_of(saved("k;n\n" + rows), decimal="comma")["n"][0].as_py() == 1200
+
+
+def test_signs_are_values_but_rules_and_totals_are_not(saved, monkeypatch):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
+    content = "a,b\n---,---\n-,-\n+,totally\nNA,+\nTotal,3\n" + '"",""\n' * 99
+    assert columns_of(saved(content)).to_pydict() == {"a": ["-", "+", None], "b": ["-", "totally", "+"]}
+
+
+def test_a_title_as_wide_as_the_header_is_asked_about(saved):
+    for rows in ("Ada,1\nBo,2\nCy,3\n", "Ada,cat\nBo,cat\nAda,dog\n"):
+        path = saved("Sales report,March 2024\nName,Has\n" + rows)
+        with pytest.raises(pm.InputError, match=r"line 2: 'Name', 'Has' .*--skip 1"):
+            columns_of(path)
+        assert columns_of(path, skip=1).column_names == ["Name", "Has"]
+
+
 def test_a_header_is_told_from_data_or_asked_about(saved):
     assert columns_of(saved("39, a\n50, b\n38, a\n")).column_names == ["1", "2"]
     with pytest.raises(pm.InputError, match=r"line 1: .*--header or --no-header"):
@@ -88,7 +114,7 @@ def test_a_header_is_told_from_data_or_asked_about(saved):
     assert columns_of(saved("2023,2024\n5,6\n"), header=True).to_pydict() == {"2023": [5], "2024": [6]}
 
 
-@pytest.mark.parametrize("rows", [DENSE, SPARSE])
+@pytest.mark.parametrize("rows", [DENSE, SPARSE, DENSE.replace(",1.5,", "\t1.5 \t")])
 def test_arff(saved, rows):
     table = columns_of(saved(ARFF + rows))
     assert table.to_pydict() == {
@@ -107,7 +133,8 @@ def test_arff(saved, rows):
         (ARFF + "sunny,hot,a\n", "'hot' is not a number"),
         (ARFF + "sunny,1,a\nsunny,1\n", "line 9: .* 2 cells"),
         (ARFF + "{3 a}\n", "line 8: a sparse row"),
-        (ARFF + "{1 2}, {5}\n", "no weight"),
+        (ARFF + "{1 2}, {5}\n", "no weights"),
+        (ARFF + "sunny,1,a,{2}\n", "no weights"),
         (ARFF.replace("REAL", "relational"), "line 4: .*'relational'"),
     ],
 )
@@ -153,7 +180,16 @@ def test_a_matrix_as_text(saved, content):
     assert baskets_of(pm.load(saved(content), format="matrix", id="T")) == [{"a"}, set(), {"a", "b"}]
 
 
+def test_the_margins_of_a_pivot_table_are_no_items(saved):
+    path = saved(pd.crosstab(pd.Series([1, 1, 2], name="T"), pd.Series(list("aba")), margins=True).to_csv())
+    with pytest.raises(pm.InputError, match=r"'All' adds up the others.*--ignore"):
+        pm.load(path, format="matrix", id="T")
+    assert baskets_of(pm.load(path, format="matrix", id="T", ignore="All")) == [{"a", "b"}, {"a"}]
+
+
 def test_what_is_no_matrix_is_refused(saved):
+    with pytest.raises(pm.InputError, match="if -1 means true"):
+        pm.load(saved("a,b\n-1,0\n0,-1\n"), format="matrix")
     with pytest.raises(pm.InputError, match=r"'Name' holds 'Ada'.*--format table"):
         pm.load(saved(PEOPLE), format="matrix")
     with pytest.raises(pm.InputError, match=r"'T' has another number.*--id"):

@@ -2,20 +2,28 @@
 
 from parallel_mining.kernels.arrays import Bytes
 from parallel_mining.kernels.intrinsics import BYTES_AT_ONCE, load, trailing_zeros
-from parallel_mining.kernels.tokenizing import quotes_and_line_ends
+from parallel_mining.kernels.tokenizing import padding_start, quotes_and_line_ends
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-QUOTE, SPACE, TAB, DASH, LINE_FEED, RETURN = b'" \t-\n\r'
+QUOTE, SPACE, TAB, DASH, PLUS, COLON, LINE_FEED, RETURN = b'" \t-+:\n\r'
+SHORTEST_RULE = 3
 NO_QUOTE = -1
 
 
 @inline
 def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
     """Blank rows are saved as separators, or ruled with dashes. Arrow skips returns, and they count as no line."""
+    has_signs, n_dashes, is_ruled = False, 0, False
     for position in range(start, stop):
         byte = text[position]
-        if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE and byte != DASH:
-            return 0
+        if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE:
+            if byte != DASH and byte != PLUS and byte != COLON:
+                return 0
+            has_signs = True
+        n_dashes = n_dashes + 1 if byte == DASH else 0
+        is_ruled |= n_dashes == SHORTEST_RULE
+    if has_signs and not is_ruled:
+        return 0
     for position in range(start, stop):
         text[position] = RETURN
     return 1 if start < stop else 0
@@ -25,15 +33,14 @@ def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
 def opens_cell(text: Bytes, quote: int, separator: int) -> int:
     """Where the cell starts that a quote opens, or `NO_QUOTE`.
 
-    Spaces before the quote are moved inside it, since Arrow would not see the quote otherwise.
+    Padding before the quote is moved inside it, since Arrow would not see the quote otherwise.
     """
-    start = quote
-    while start > 0 and text[start - 1] == SPACE and separator != SPACE:
-        start -= 1
+    start = padding_start(text, quote, separator)
     if start > 0 and text[start - 1] != separator and text[start - 1] != LINE_FEED:
         return NO_QUOTE
-    if start < quote:
-        text[quote], text[start] = SPACE, QUOTE
+    for position in range(start, quote):
+        text[position + 1] = SPACE
+    text[start] = QUOTE
     return start
 
 

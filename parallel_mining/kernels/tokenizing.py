@@ -74,11 +74,15 @@ def trim(utf8: Bytes, start: int, stop: int) -> tuple[int, int]:
 
 
 @inline
-def is_blank(utf8: Bytes, start: int, stop: int) -> bool:
-    """Looks from the end, so that a field of many quotes is not read again for each."""
-    while start < stop and (utf8[stop - 1] == SPACE_BYTE or utf8[stop - 1] == TAB_BYTE):
-        stop -= 1
-    return start == stop
+def padding_start(utf8: Bytes, stop: int, separator: int) -> int:
+    """Where the padding starts that ends here. It lies within one field."""
+    width = 1
+    while width <= min(3, stop) and utf8[stop - 1] != separator and utf8[stop - 1] != LINE_FEED:
+        if is_space(utf8, stop - width, stop):
+            stop, width = stop - width, 1
+        else:
+            width += 1
+    return stop
 
 
 @inline
@@ -109,7 +113,7 @@ def split_fields(text: Bytes, separator: int, fields: Vocabulary, rows: Rows) ->
                 continue
             if text[position] == QUOTE_BYTE:
                 # Only a quote that opens its field hides separators; any other is an inch sign or the like.
-                if is_blank(text, start, position):
+                if start == position or padding_start(text, position, separator) <= start:
                     quoted_until = closing_quote(text, position, len(text)) + 1
                     if quoted_until > len(text):
                         return OPEN_QUOTE, n_lines

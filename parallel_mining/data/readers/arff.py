@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.delimited import Parser
 from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, Text
+from parallel_mining.data.readers.numerals import Numerals
 from parallel_mining.data.readers.reading import Reading, shown
 from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
@@ -22,6 +23,8 @@ VALUE = re.compile(rf"{QUOTED}|[^,\s][^,]*")
 QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])(?:{QUOTED}|%.*)")
 SPARSE_ROW = re.compile(r'\{((?:\s*\d+\s+(?:"(?:[^"]|"")*+"|[^,{}"]++)\s*(?:,|(?=\})))*+)\s*\}')
 SPARSE_CELL = re.compile(r'(\d+)\s+("(?:[^"]|"")*+"|[^,]+)')
+WEIGHT = re.compile(r",\s*\{[\d.]+\}\s*$")
+QUOTED_OR_TAB = re.compile(rb'("[^"\n]*")|(?<=[^,\s]) *+\t[ \t]*+(?=[^,\s])')
 NUMERIC_TYPES, TEXT_TYPES = ("numeric", "real", "integer"), ("string", "date")
 ESCAPES = {"n": " ", "r": " ", "t": "\t"}
 
@@ -105,20 +108,31 @@ def _respelled(lines: Lines) -> Lines:
     return lines._replace(utf8=QUOTED_OR_COMMENT.sub(lambda found: spellings[found[0]], text).encode())
 
 
+def _with_commas(lines: Lines) -> Lines:
+    """Weka also takes tabs between values."""
+    if b"\t" not in lines.utf8:
+        return lines
+    return lines._replace(utf8=QUOTED_OR_TAB.sub(lambda found: found[1] or b",", lines.utf8))
+
+
 def _dense(lines: Lines, attributes: list[Attribute], name: str) -> Iterator[Lines]:
     if b"{" not in lines.utf8:
-        yield lines
+        yield _with_commas(lines)
         return
     omitted = [attribute.omitted for attribute in attributes]
 
     def filled_in(line: int, row: str) -> str:
+        if WEIGHT.search(row):
+            raise InputError(
+                f"{name}, line {line}: pmine takes no weights of rows, as in {shown(row)}; remove them"
+            )
         if not row.lstrip().startswith("{"):
             return row + "\n"
         given = {int(index): value for index, value in SPARSE_CELL.findall(row.strip()[1:-1])}
         if not SPARSE_ROW.fullmatch(row.strip()) or max(given, default=0) >= len(omitted):
             raise InputError(
                 f"{name}, line {line}: a sparse row is {{INDEX VALUE, ...}}, with indexes from 0 to "
-                f"{len(omitted) - 1} and no weight; not {shown(row)}"
+                f"{len(omitted) - 1}; not {shown(row)}"
             )
         values = omitted.copy()
         for index, value in given.items():
@@ -134,7 +148,7 @@ def _typed(column: Any, attribute: Attribute, name: str) -> Any:
     codes, values = cells.encoded(column)
     is_missing = cells.among(values, ["", "?"])
     if attribute.is_numeric:
-        numbers, misfits = cells.numbers_of(values)
+        numbers, misfits = Numerals().read(values)
         typed = pa.array(numbers[codes], from_pandas=True)
     elif attribute.declared is None:
         return values.take(pa.array(codes, mask=is_missing[codes]))

@@ -24,7 +24,7 @@ def read_basket_text(text: Text, reading: Reading) -> Iterator[Block]:
     if options.header:
         text.drop(text.start.removesuffix(text.start.lstrip()).count("\n") + 1)
         reading.skip(1, "of header")
-    finder, splitter = SeparatorFinder(text.name, text.separator), _Splitter(text.name, bool(options.id))
+    finder, splitter = SeparatorFinder(text), _Splitter(text.name, bool(options.id))
     for lines in text:
         separator = finder.separator_of(lines)
         if lines.first_line == text.first_line and not options.format:

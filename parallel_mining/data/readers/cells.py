@@ -1,4 +1,4 @@
-"""Arrow columns of any type as labels or as numbers."""
+"""Arrow columns of any type as labels."""
 
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -14,12 +14,8 @@ from parallel_mining.kernels.arrays import Array, Texts
 TEXT = pa.large_string()
 # The byte-order mark, which joined files have in their midst, and all that Python counts as space.
 PADDING = "\ufeff" + "".join(filter(str.isspace, map(chr, range(0x3001))))
-NO_NUMBER = ["", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
-GROUPED = r"^[-+]?(\d+|[1-9]\d{{0,2}}([{group} '\x{{a0}}\x{{202f}}]\d{{3}})+)([{point}]\d+)?$"
-WITH_POINT, WITH_COMMA = GROUPED.format(group=",", point="."), GROUPED.format(group=".", point=",")
-NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-# No label holds this, so ids that are joined by it cannot run into each other.
-ID_JOINT = "\x1f"
+# No label holds this, so texts that are joined by it cannot run into each other.
+JOINT = "\x1f"
 
 
 class Encoded(NamedTuple):
@@ -67,13 +63,13 @@ def joined(columns: list[Any]) -> Any:
     parts = list(map(text_of, columns))
     if len(parts) == 1:
         return parts[0]
-    ids = pc.binary_join_element_wise(*parts, pa.scalar(ID_JOINT, TEXT))
+    ids = pc.binary_join_element_wise(*parts, pa.scalar(JOINT, TEXT))
     return pc.if_else(np.logical_and.reduce(list(map(is_filled, parts))), ids, "")
 
 
 def basket_ids(ids: Any) -> Texts:
     """Joined ids as they are kept and shown."""
-    return texts_of(pc.if_else(is_filled(ids), pc.replace_substring(ids, ID_JOINT, " | "), UNKNOWN))
+    return texts_of(pc.if_else(is_filled(ids), pc.replace_substring(ids, JOINT, " | "), UNKNOWN))
 
 
 def row_ids(columns: list[Any], is_kept: Array | None = None) -> Texts | None:
@@ -85,28 +81,6 @@ def row_ids(columns: list[Any], is_kept: Array | None = None) -> Texts | None:
 def floats_of(column: Any) -> Array:
     """NaN where a number is missing."""
     return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-
-
-def numbers_of(text: Any) -> tuple[Array, Any]:
-    """The number that each text spells, or NaN; and the texts that are neither a number nor a blank."""
-    if matches(text, r"\d[,' \x{a0}\x{202f}]\d|\x{2212}").any():
-        text = _without_grouping(pc.replace_substring(text, "\u2212", "-"))
-    is_number = matches(text, NUMBER)
-    numbers = np.full(len(text), np.nan)
-    numbers[is_number] = text.filter(is_number).cast(pa.float64()).to_numpy()
-    others = text.filter(~is_number)
-    return numbers, others.filter(~among(others, NO_NUMBER))
-
-
-def _without_grouping(text: Any) -> Any:
-    """Whether 1,234 has a decimal comma is for the other numbers to show. If none does, it stays as it is."""
-    with_point, with_comma = matches(text, WITH_POINT), matches(text, WITH_COMMA)
-    shows_point, shows_comma = (with_point & ~with_comma).any(), (with_comma & ~with_point).any()
-    if shows_comma and not shows_point:
-        plain = pc.replace_substring(pc.replace_substring_regex(text, r"[^-\d,]", ""), ",", ".")
-        return pc.if_else(with_comma, plain, text)
-    is_clear = with_point & ((shows_point and not shows_comma) | ~matches(text, ","))
-    return pc.if_else(is_clear, pc.replace_substring_regex(text, r"[^-\d.]", ""), text)
 
 
 def matches(text: Any, pattern: str) -> Array:

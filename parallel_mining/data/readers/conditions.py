@@ -1,14 +1,17 @@
 """The conditions of `--where`. They are parsed here and never run as code."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from parallel_mining.data.readers import cells
+from parallel_mining.data.readers.numerals import Numerals
+from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.reading import shown
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array
 
@@ -20,23 +23,23 @@ JOINED = re.compile(r"\s(and|or|&&?|\|\|?)\s.*[=<>~]", re.IGNORECASE)
 USAGE = "--where takes COLUMN, one of = != < <= > >= ~ !~, and a value, such as 'Quantity>0'"
 
 
-class Condition(NamedTuple):
-    column: str
-    operator: str
-    value: str
+class Condition:
+    """A condition on a column of one sheet."""
 
-    @classmethod
-    def of(cls, text: str) -> "Condition":
+    def __init__(self, text: str, sheet: Sheet, options: ReaderOptions) -> None:
         if not (parts := CONDITION.fullmatch(text)):
             raise InputError(f"{USAGE}, not {shown(text)}")
         if JOINED.search(_unquoted(parts[3], "")):
             raise InputError(f"--where takes one condition, not {shown(text)}; repeat it, and all must hold")
-        return cls(_unquoted(parts[1]), parts[2], _unquoted(parts[3]))
+        self.column, self.operator, self.value = _unquoted(parts[1]), parts[2], _unquoted(parts[3])
+        self._sheet, self._numerals = sheet, Numerals(options.decimal)
+        self._is_blank = not sheet.is_typed and self.value in options.blank_words
+        (self._number,), _ = Numerals(options.decimal).read(pa.array([self.value], cells.TEXT))
 
-    def holds(self, column: Any, source: str) -> Array:
+    def holds(self, column: Any) -> Array:
         codes, values = cells.encoded(column)
         if self.operator in ORDERINGS:
-            verdicts = self._compared(values, source)
+            verdicts = self._compared(values)
         elif "~" in self.operator:
             try:
                 verdicts = cells.matches(values, self.value)
@@ -45,16 +48,24 @@ class Condition(NamedTuple):
         elif pa.types.is_boolean(column.type):
             verdicts = cells.among(values, [self.value.lower()])
         else:
-            verdicts = pc.equal(_plain(values), _plain(pa.scalar(self.value, cells.TEXT)))
+            verdicts = self._equal(values)
         return (np.asarray(verdicts) ^ (self.operator in NEGATIONS))[codes]
 
-    def _compared(self, values: Any, source: str) -> Array:
+    def _equal(self, values: Any) -> Array:
+        """2.50 is 2.5, but 007 is not 7."""
+        verdicts = np.asarray(pc.equal(values, "" if self._is_blank else self.value))
+        if np.isnan(self._number):
+            return verdicts
+        is_amount = cells.matches(values, "[.,]") | bool(re.search("[.,]", self.value))
+        return verdicts | (is_amount & (self._numerals.read(values)[0] == self._number))
+
+    def _compared(self, values: Any) -> Array:
         """A missing value is neither above nor below anything."""
         compare = getattr(pc, ORDERINGS[self.operator])
-        (limit,), _ = cells.numbers_of(pa.array([self.value], cells.TEXT))
-        if not np.isnan(limit):
-            numbers, misfits = cells.numbers_of(values)
-            verdicts, kind = np.asarray(compare(numbers, limit)), "plain number"
+        if not np.isnan(self._number):
+            numbers, misfits = self._numerals.read(values)
+            self._numerals.refuse_doubt(self._sheet.place_of(self.column), self._sheet.has_semicolons)
+            verdicts, kind = np.asarray(compare(numbers, self._number)), "plain number"
         elif re.match(DATE_OR_TIME, self.value):
             is_alike = cells.matches(values, r"^\d\d:\d\d" if self.value[2] == ":" else r"^\d{4}-\d\d")
             misfits = values.filter(~is_alike & cells.is_filled(values))
@@ -69,7 +80,7 @@ class Condition(NamedTuple):
             )
         if len(misfits):
             raise InputError(
-                f"{source}: --where cannot compare {shown(misfits[0].as_py())} in the column "
+                f"{self._sheet.name}: --where cannot compare {shown(misfits[0].as_py())} in the column "
                 f"{shown(self.column)}, as it is not a {kind}; match text with = or ~"
             )
         return verdicts
@@ -77,8 +88,3 @@ class Condition(NamedTuple):
 
 def _unquoted(text: str, kept: str = r"\2") -> str:
     return re.sub(r"""^(['"])(.*)\1$""", kept, text.strip())
-
-
-def _plain(text: Any) -> Any:
-    """Without the zeros that end a decimal fraction."""
-    return pc.replace_substring_regex(text, r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2")

@@ -77,9 +77,9 @@ def open_source(source: Any, reading: Reading) -> "Text | Sheet":
 
         return parquet_sheet(path, reading)
     if signature.startswith(WORKBOOK_SIGNATURES):
-        from parallel_mining.data.readers.workbooks import workbook_lines
+        from parallel_mining.data.readers.workbooks import workbook_text
 
-        return Text(path, workbook_lines(path, reading), reading, separator=",")
+        return workbook_text(path, reading)
     for pattern, advice in FOREIGN_SIGNATURES.items():
         if re.match(pattern, signature):
             raise InputError(f"{path} is {advice}")

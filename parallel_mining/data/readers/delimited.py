@@ -1,8 +1,7 @@
 """Delimited text as a sheet. Arrow parses it, a chunk on each thread."""
 
-import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -16,6 +15,7 @@ from parallel_mining.data.readers.options import name_of
 from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.separators import SPACE
 from parallel_mining.data.readers.sheet import Sheet
+from parallel_mining.data.readers.stray_rows import without_repeats, without_totals
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.records import NO_QUOTE, whole_records
@@ -28,44 +28,25 @@ SURPLUS_SPACE = re.compile(rb'("[^"\n]*")|^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+', re.
 def delimited_sheet(text: Text, reading: Reading) -> Sheet:
     separator, titles, header, width = layout_of(text, reading.options)
     names = [*(header.cells if header else []), *[""] * width][:width]
-    header_line = text.start.split("\n")[header.start].encode() + b"\n" if header else b""
     if titles:
         reading.skip(len(titles), f"of title ({shown(' '.join(titles[0].cells).strip())})")
     text.drop(header.stop if header else titles[-1].stop if titles else 0)
 
     def chunks() -> Iterator[Lines]:
-        for lines, following in itertools.pairwise(itertools.chain(text, [None])):
-            assert lines
-            utf8, first_line, n_lines = lines
-            if not following:
-                utf8 = _without_totals(utf8, separator, reading)
-            # Files that were joined end to end repeat their header.
-            if header_line and header_line in utf8:
-                utf8, n_headers = re.subn(b"(?m)^(?:\xef\xbb\xbf)?" + re.escape(header_line), b"\n", utf8)
-                reading.skip(n_headers, "repeating the header")
+        for lines in without_totals(text, names, separator, reading):
             if separator == SPACE:
-                utf8 = SURPLUS_SPACE.sub(rb"\1", utf8).replace(b"\t", b" ")
-            yield Lines(utf8, first_line, n_lines)
+                lines = lines._replace(utf8=SURPLUS_SPACE.sub(rb"\1", lines.utf8).replace(b"\t", b" "))
+            yield without_repeats(lines, header.cells, separator, text.name, reading) if header else lines
 
-    parser = Parser(text.name, separator, width, reading)
+    parser = Parser(text.name, separator, width, reading, reading.options.blank_words)
     return Sheet(
         text.name,
         [name or str(position) for position, name in enumerate(names, 1)],
         lambda columns: parser.parse(chunks(), columns),
         is_typed=False,
+        has_semicolons=separator == ";",
         has_row_names=bool(header) and names[0] in ("", "Unnamed: 0"),
     )
-
-
-def _without_totals(utf8: bytes, separator: str, reading: Reading) -> bytes:
-    """A spreadsheet's last row may add the others up: the word Total, and nothing else but numbers."""
-    mark = re.escape(separator.encode())
-    rest, line_end, last = utf8.rstrip(separator.encode() + b"\n ").rpartition(b"\n")
-    is_totals = re.fullmatch(rb'(?i)[" %b]*(grand )?totals?:?[-\d.,%%" %b]*' % (mark, mark), last)
-    if not is_totals or b"total" in rest.lower():
-        return utf8
-    reading.skip(1, "of totals")
-    return rest + line_end
 
 
 class _Records(NamedTuple):
@@ -74,21 +55,32 @@ class _Records(NamedTuple):
 
 
 class Parser:
-    def __init__(self, name: str, separator: str, width: int, reading: Reading) -> None:
+    def __init__(
+        self, name: str, separator: str, width: int, reading: Reading, missing: Sequence[str] = ()
+    ) -> None:
         self._name, self._separator, self._reading = name, separator, reading
         self._names = list(map(str, range(width)))
+        self._missing = [
+            spelling for word in missing for spelling in (word, f" {word}", f" {word} ", f"{word} ")
+        ]
 
     def parse(self, chunks: Iterable[Lines], columns: list[int]) -> Iterator[list[Any]]:
         chosen = [self._names[column] for column in columns]
         conversion = csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(chosen, TEXT), include_columns=chosen
+            check_utf8=False,
+            column_types=dict.fromkeys(chosen, TEXT),
+            include_columns=chosen,
+            null_values=self._missing,
+            strings_can_be_null=True,
         )
         tables = self._reading.job.map(
             lambda records: self._parse(records, conversion), self._whole_records(chunks)
         )
         # A few columns of a chunk are too little to hide the Python of the steps that follow.
         for group in in_groups(tables, BATCH_BYTES, pa.Table.get_total_buffer_size):
-            yield [column.combine_chunks() for column in pa.concat_tables(group).columns]
+            batch = [column.combine_chunks() for column in pa.concat_tables(group).columns]
+            self._reading.n_missing += sum(column.null_count for column in batch)
+            yield batch
 
     def _whole_records(self, chunks: Iterable[Lines]) -> Iterator[_Records]:
         """The chunks, cut again so that none ends within quotes."""

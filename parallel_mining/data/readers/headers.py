@@ -4,10 +4,13 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from parallel_mining.data.readers.lines import Text
-from parallel_mining.data.readers.options import ReaderOptions, name_of
+from parallel_mining.data.readers.options import MISSING, ReaderOptions, name_of
 from parallel_mining.data.readers.reading import listed
 from parallel_mining.data.readers.separators import DELIMITERS, SPACE
 from parallel_mining.errors import InputError
@@ -15,7 +18,10 @@ from parallel_mining.errors import InputError
 SAMPLE_ROWS = 500
 MOST_TITLE_ROWS = 30
 NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-BLANKS = {"", "?", "NA"}
+BLANKS = {"", "?", *MISSING}
+RULE = re.compile(r"(?=.*---)[-+:| ]+")
+TITLE_WORDS = re.compile(r"\b(export(ed)?|report|generated|(19|20)\d\d)\b|: |:$", re.IGNORECASE)
+FEW_ROWS, SOME_ROWS, MANY_ROWS = 3, 8, 20
 
 
 class Record(NamedTuple):
@@ -29,6 +35,11 @@ class Record(NamedTuple):
     def n_filled(self) -> int:
         return sum(map(bool, self.cells))
 
+    @property
+    def is_rule(self) -> bool:
+        """A line as Markdown and database shells draw it."""
+        return bool(RULE.fullmatch(" ".join(self.cells)))
+
 
 class Layout(NamedTuple):
     separator: str
@@ -37,36 +48,37 @@ class Layout(NamedTuple):
     width: int
 
 
-def records_of(text: Text, separator: str) -> list[Record]:
-    lines = io.StringIO(text.start.replace("\t", SPACE) if separator == SPACE else text.start)
+def rows_of(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and the number of lines up to its end. A cell past the csv module's limit is the end."""
+    lines = io.StringIO(text.replace("\t", SPACE) if separator == SPACE else text)
     reader = csv.reader(
         (line.strip(SPACE + "\n") + "\n" for line in lines), delimiter=separator, skipinitialspace=True
     )
-    records: list[Record] = []
-    start = 0
-    try:
+    with suppress(csv.Error):
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                records.append(Record(cells, start, reader.line_num))
-            if len(records) == SAMPLE_ROWS:
-                break
-            start = reader.line_num
-    except csv.Error:
-        # A cell past the csv module's limit ends the sample.
-        pass
-    return records
+            yield [cell.strip() for cell in row], reader.line_num
+
+
+def records_of(text: Text, separator: str) -> list[Record]:
+    rows = pairwise(chain([([], 0)], rows_of(text.start, separator)))
+    records = (Record(cells, start, stop) for (_, start), (cells, stop) in rows if any(cells))
+    return list(islice(records, SAMPLE_ROWS))
 
 
 def layout_of(text: Text, options: ReaderOptions) -> Layout:
     separator = text.separator or _separator(text)
-    records = records_of(text, separator)
+    records = [record for record in records_of(text, separator) if not record.is_rule]
     if not records:
         raise InputError(f"{text.name} is empty, so it has no columns")
+    if options.header is not False and _lacks_first_heading(records, text, separator):
+        header = records[0]._replace(cells=["", *records[0].cells])
+        return Layout(separator, [], header, len(header.cells))
     named = _naming_row(records, options) if options.header is not False else None
     n_titles = _n_titles(records, options) if named is None else named
     first, *rest = records[n_titles:]
     has_header = named is not None or options.header
     if has_header is None:
+        _refuse_two_headers(first, rest, text)
         has_header = _is_header(first, rest, text)
     # A separator may end the header alone, or all the other lines.
     width, n_cells = _usual_width(rest or [first])[0], len(first.cells)
@@ -100,7 +112,8 @@ def _separator(text: Text) -> str:
         if width > 1:
             fits[mark] = (n_rows, mark == "\t")
     if not fits:
-        is_spaced = text.suffix not in ("csv", "tsv") and _usual_width(records_of(text, SPACE))[0] > 1
+        may_be_spaced = text.suffix not in ("csv", "tsv") or '" "' in text.start
+        is_spaced = may_be_spaced and _usual_width(records_of(text, SPACE))[0] > 1
         return SPACE if is_spaced else DELIMITERS[0]
     best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
     if others and fits[others[0]] == fits[best]:
@@ -109,6 +122,21 @@ def _separator(text: Text) -> str:
             f"separate its columns; give --sep {name_of(best)} or --sep {name_of(others[0])}"
         )
     return best
+
+
+def _lacks_first_heading(records: list[Record], text: Text, separator: str) -> bool:
+    """R's write.table puts a name before each row, and nothing before the header."""
+    first, *rest = records
+    row_names = {record.cells[0] for record in rest}
+    is_quoted = text.start.split("\n")[first.start].startswith('"')
+    return (
+        first.n_filled == len(first.cells) > 1
+        and {len(record.cells) for record in rest} == {first.n_filled + 1}
+        and len(row_names) == len(rest)
+        and any(record.cells[-1] for record in rest)
+        and (is_quoted or (separator in " \t" and all(map(str.isdigit, row_names))))
+        and not TITLE_WORDS.search(first.cells[0])
+    )
 
 
 def _naming_row(records: list[Record], options: ReaderOptions) -> int | None:
@@ -141,13 +169,40 @@ def _n_titles(records: list[Record], options: ReaderOptions) -> int:
     return min(len(records) - 1, MOST_TITLE_ROWS)
 
 
-def _is_header(first: Record, rest: list[Record], text: Text) -> bool:
-    columns = [
+def _columns_below(first: Record, rest: list[Record]) -> list[tuple[str, list[str]]]:
+    return [
         (cell, [record.cells[position] for record in rest if position < len(record.cells)])
         for position, cell in enumerate(first.cells)
         if cell not in BLANKS
     ]
-    names_numbers = any(not NUMBER.fullmatch(cell) and is_numeric(column) for cell, column in columns)
+
+
+def _names_numbers(columns: list[tuple[str, list[str]]]) -> bool:
+    return any(not NUMBER.fullmatch(cell) and is_numeric(column) for cell, column in columns)
+
+
+def _refuse_two_headers(first: Record, rest: list[Record], text: Text) -> None:
+    """A title may be as wide as the header under it, and a header may have a row of units."""
+    if len(rest) < FEW_ROWS:
+        return
+    second, *body = rest
+    columns = _columns_below(second, body)
+    if len(columns) < 2 or any(cell in column or NUMBER.fullmatch(cell) for cell, column in columns):
+        return
+    counts = Counter(cell for record in body for cell in enumerate(record.cells))
+    others_recur = all(any(counts[cell] > 1 for cell in enumerate(record.cells)) for record in body)
+    is_title = first.stop < second.start or any(map(TITLE_WORDS.search, first.cells))
+    if _names_numbers(columns) or (others_recur and (is_title or len(body) >= MANY_ROWS)):
+        raise InputError(
+            f"{text.name}, line {text.first_line + second.start}: {listed(second.cells)} could be the names of "
+            f"columns under a title, or their units; give --skip {text.first_line + second.start - 1} for a title, "
+            "remove a row of units, or give --header if it is data"
+        )
+
+
+def _is_header(first: Record, rest: list[Record], text: Text) -> bool:
+    columns = _columns_below(first, rest)
+    names_numbers = _names_numbers(columns)
     n_recurring = sum(cell in column for cell, column in columns)
     n_like_data = sum(cell in column or is_numeric([cell, *column]) for cell, column in columns)
     if not n_like_data or (names_numbers and not n_recurring):

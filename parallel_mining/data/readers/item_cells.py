@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from parallel_mining.data.numbering import LabelledRows
 from parallel_mining.data.readers import cells
-from parallel_mining.data.readers.looks import BRACKETED
+from parallel_mining.data.readers.listed_cells import split_cells
 from parallel_mining.data.readers.reading import Reading
 from parallel_mining.data.readers.sheets import Sheets
 from parallel_mining.kernels.arrays import Array, Rows
@@ -28,7 +27,7 @@ def item_cells(column: Any, separator: str | None) -> ItemCells:
         is_given = np.asarray(column.is_valid())
     elif separator:
         text = cells.text_of(column)
-        column, is_given = _split(text, separator), cells.is_filled(text)
+        column, is_given = split_cells(text, separator), cells.is_filled(text)
     else:
         codes, labels = cells.encoded(column)
         return ItemCells(Rows(np.arange(len(codes) + 1), codes), labels, cells.is_filled(labels)[codes])
@@ -36,14 +35,6 @@ def item_cells(column: Any, separator: str | None) -> ItemCells:
     return ItemCells(
         Rows.from_lengths(np.asarray(column.value_lengths().fill_null(0)), codes), labels, is_given
     )
-
-
-def _split(text: Any, separator: str) -> Any:
-    """Also takes off the brackets and quotes with which Python and R write a list."""
-    if not cells.matches(text, rf"{BRACKETED}|^$").all():
-        return pc.split_pattern(text, separator)
-    lists = pc.split_pattern(pc.utf8_slice_codeunits(text, 1, -1), separator)
-    return pa.ListArray.from_arrays(lists.offsets, pc.utf8_trim(lists.values, " '\""))
 
 
 def read_item_cells(sheets: Sheets, columns: list[str], reading: Reading) -> Iterator[LabelledRows]:

@@ -17,16 +17,18 @@ from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 
 ITEMS = "items"
+# An array of arrays or objects; or a lone object that holds such, as pandas' to_json writes.
+DOCUMENT = re.compile(r'\s*(\[\s*[\[{]|\{(?=.*\s*\Z)\s*("columns":\[|"[^"]*"\s*:\s*(\{|\[\s*[\[{])))')
 FILLED_LINE = re.compile(rb"^.*\S.*$", re.MULTILINE)
 
 
 def json_sheet(text: Text, reading: Reading) -> Sheet:
+    if DOCUMENT.match(text.start):
+        raise InputError(f"{text.name} is one JSON document; put each of its elements on a line of its own")
     has_arrays = text.start.lstrip().startswith("[")
     tables = reading.job.map(lambda lines: _parse(lines, has_arrays, text.name), text)
     first = next(filter(len, tables), pa.table({ITEMS: pa.array([], pa.list_(cells.TEXT))}))
     names = first.column_names
-    if has_arrays and pa.types.is_nested(first[ITEMS].type.value_type):
-        raise InputError(f"{text.name} is one JSON document; put each of its elements on a line of its own")
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
         for table in itertools.chain([first], tables):

@@ -46,9 +46,14 @@ class Text:
     """Lines whose start can be looked at before they are read, as a pipe can be read only once."""
 
     def __init__(
-        self, name: str, chunks: Iterator[Lines], reading: Reading, separator: str | None = None
+        self,
+        name: str,
+        chunks: Iterator[Lines],
+        reading: Reading,
+        separator: str | None = None,
+        suffix: str = "",
     ) -> None:
-        self.name, self.suffix = name, suffix_of(name)
+        self.name, self.suffix = name, suffix or _suffix_of(name)
         self.separator = separator or reading.options.separator
         self._chunks: Iterator[Lines] = map(_composed, chunks)
         self.start, self.first_line = "", 1
@@ -84,7 +89,7 @@ def _composed(lines: Lines) -> Lines:
     return lines._replace(utf8=unicodedata.normalize("NFC", lines.utf8.decode()).encode())
 
 
-def suffix_of(path: str) -> str:
+def _suffix_of(path: str) -> str:
     return path.lower().removesuffix(".gz").rpartition(".")[2]
 
 

@@ -10,23 +10,32 @@ from itertools import chain, groupby, pairwise
 
 from parallel_mining.data.readers.headers import (
     BLANKS,
+    FEW_ROWS,
+    MANY_ROWS,
     MOST_TITLE_ROWS,
+    SOME_ROWS,
     Record,
     is_numeric,
     key_of,
     records_of,
 )
 from parallel_mining.data.readers.lines import Text
+from parallel_mining.data.readers.options import name_of
 from parallel_mining.data.readers.reading import FORM_CHOICES, Reading, listed, shown
 from parallel_mining.data.readers.separators import SPACE
 from parallel_mining.errors import InputError
 
-FEW_ROWS, SOME_ROWS, MANY_ROWS = 3, 8, 20
 MOST, NEARLY_ALL = 0.8, 0.9
 MOST_NARROW = LONGEST_CODE = 3
 FILLERS, FLAGS = {"nan", "na", "null", "none"}, {"0", "1", "true", "false"}
 COMMENT = re.compile(r"[#%]+( |$)|// |@CONVERTED|```")
-BRACKETED = r"^(\[.*\]|\{.*\})$"
+# Brackets that enclose it all, unlike those of "[new] tea, jam [2]".
+BRACKETED = (
+    r"""(?s)^((frozenset\()?[\[{]([^\]}]*|\s*['"].*)[\]}]\)?"""
+    r"""|c?\(\s*['"].*\)|\([\d ]*,[\d, ]*\)|(frozen)?set\(\))$"""
+)
+ID_AND_ITEM = re.compile(r"(\D{0,12}\d+)(\s*:|[.)]?\s)\s*\S.*")
+USUAL_ID = re.compile(r"(t|tid|tx|id|order|basket)?[-_#]?\d+[:.)]?", re.IGNORECASE)
 COLUMN_NAME = re.compile(
     r"(t|(order|invoice|transaction|trans|basket|receipt|customer|user|session|item|product|article|stock|column)s?)?"
     r"(id|no|nr|number|code|name)|(order|invoice|transaction|basket|customer|item|product)s?|date|quantity|sku"
@@ -56,11 +65,26 @@ def require_baskets(text: Text, separator: str, reading: Reading) -> None:
             f"{place}: {listed(filter(None, first.cells))} looks like the header of a table or of order lines; give "
             f"{FORM_CHOICES}; or --header if baskets follow it; or --format basket if it is a basket itself"
         )
+    if joined := _joined_id(rows):
+        remedy = (
+            f"give --sep : --id 1 --item 2 --split {name_of(separator)} --no-header"
+            if ":" in joined[2]
+            else f"put a {name_of(separator)} after each id and give --format basket --id 1"
+        )
+        raise InputError(
+            f"{place}: the lines seem to start with ids, such as {shown(joined[1])}; {remedy}, or give "
+            "--format basket alone if those are part of the items"
+        )
     if reading.options.header is not False and (n_lines := _title_lines(records)):
         title = text.start.split("\n")[first.start].strip(separator + SPACE)
         raise InputError(
             f"{place}: this looks like a {'comment' if COMMENT.match(title) else 'title'}, {shown(title)}; give "
             f"--skip {text.first_line + n_lines - 1} to leave it out, or --format basket if it is a basket"
+        )
+    if rule := next((record for record in records if record.is_rule), None):
+        raise InputError(
+            f"{text.name}, line {text.first_line + rule.start}: a line of dashes rules a table; give {FORM_CHOICES}; "
+            "or remove it; or give --format basket if it is a basket"
         )
     is_even = len(set(map(len, rows))) == 1 < len(rows)
     if padded := next((record for record in records if _is_padded(record.cells, is_even)), None):
@@ -92,10 +116,8 @@ def table_signs(rows: list[list[str]], separator: str = ",") -> str | None:
     rows = rows[1:] if len(rows) > FEW_ROWS else rows
     if len(rows) < FEW_ROWS:
         return None
-    starts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
-    could_be_ids = any(others) and not is_numeric(others) and set(starts).isdisjoint(others)
-    if separator != SPACE and could_be_ids and _is_serial(starts):
-        return "its rows start with rising numbers"
+    if _start_with_ids(rows, separator):
+        return "its rows start with numbers or dates that are nowhere else"
     width, n_alike = Counter(map(len, rows)).most_common(1)[0]
     if n_alike < NEARLY_ALL * len(rows):
         return None
@@ -106,12 +128,38 @@ def table_signs(rows: list[list[str]], separator: str = ",") -> str | None:
     return _column_signs(rows, columns, separator)
 
 
+def _joined_id(rows: list[list[str]]) -> re.Match[str] | None:
+    """The first of `T1: tea`, `T2: jam`, where no separator follows the ids."""
+    starts = [found for row in rows if (found := ID_AND_ITEM.fullmatch(row[0]))]
+    ids = [start[1] for start in starts]
+    are_ids = _is_serial(ids, FEW_ROWS) and all(map(USUAL_ID.fullmatch, ids))
+    are_ids = are_ids or len(set(ids)) == len(ids) >= SOME_ROWS
+    return starts[0] if are_ids and len(starts) >= len(rows) - 1 and max(map(len, rows)) > 1 else None
+
+
+def _start_with_ids(rows: list[list[str]], separator: str) -> bool:
+    starts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:] if cell]
+    if not others or is_numeric(starts + others) or not set(starts).isdisjoint(others):
+        return False
+    if separator == SPACE and not all(map(USUAL_ID.fullmatch, starts)):
+        return False
+    if not all(map(_has_digits, starts)) or len(set(starts)) < FEW_ROWS:
+        return False
+    are_names = sum(map(_has_digits, others)) < len(others) / 2 and len(rows) > FEW_ROWS
+    are_unique = len(set(starts)) == len(rows) >= MANY_ROWS and _share_recurring([others]) > MOST
+    return _is_serial(starts) or are_names or are_unique
+
+
+def _has_digits(cell: str) -> bool:
+    return bool(re.search(r"\d", cell))
+
+
 def _column_signs(rows: list[list[str]], columns: list[list[str]], separator: str) -> str | None:
     filled = [[cell for cell in row if cell not in BLANKS] for row in rows]
     if len(columns) > 2 and sum(len(set(row)) < len(row) for row in filled) > len(rows) / 2 > 2:
         return "most rows repeat a value"
     values = [set(column) - BLANKS for column in columns]
-    have_digits = [[bool(re.search(r"\d", value)) for value in column] for column in values]
+    have_digits = [list(map(_has_digits, column)) for column in values]
     if any(len(column) > 1 and all(column) for column in have_digits) and not all(chain(*have_digits)):
         return "some columns hold numbers and others names"
     if len(rows) < SOME_ROWS or _are_letters(rows):
@@ -132,7 +180,7 @@ def _column_signs(rows: list[list[str]], columns: list[list[str]], separator: st
 
 def _is_serial(cells: list[str], fewest: int = FEW_ROWS + 1) -> bool:
     """Such as T1, T2, T3."""
-    numbers = [int(parts[1]) for cell in cells if (parts := re.fullmatch(r"\D*(\d{1,18})", cell))]
+    numbers = [int(parts[1]) for cell in cells if (parts := re.fullmatch(r"\D*(\d{1,18})[:.)]?", cell))]
     return len(cells) == len(numbers) >= fewest and numbers == sorted(set(numbers))
 
 

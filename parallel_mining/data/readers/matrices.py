@@ -1,18 +1,24 @@
 """The matrix form: a column for each item, and a cell that says whether the row's basket holds it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import LabelledRows
 from parallel_mining.data.readers import cells
+from parallel_mining.data.readers.headers import SAMPLE_ROWS
 from parallel_mining.data.readers.item_cells import rows_of_entries
 from parallel_mining.data.readers.lists import text_of_label
+from parallel_mining.data.readers.numerals import Numerals
 from parallel_mining.data.readers.reading import Reading, shown, unknown_form
+from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.data.readers.sheets import Sheets
+from parallel_mining.data.readers.stray_rows import TOTAL
 from parallel_mining.data.transactions import BLOCK_ENTRIES
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array, Rows
@@ -27,18 +33,38 @@ def read_matrix(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]:
     headings = dict(zip(sheet.columns, sheet.headings, strict=True))
     labels = Labels.of(headings[name].strip() for name in columns).texts
 
-    def block(batch: list[Any]) -> LabelledRows:
-        holders = []
+    def block(numbered: tuple[int, list[Any]]) -> LabelledRows:
+        (position, batch), holders, start = numbered, [], []
         for name, column in zip(columns, batch, strict=False):
-            amounts = _amounts(column, f"{sheet.name}: the column {shown(name)}", reading)
+            amounts = _amounts(column, sheet.place_of(name), reading)
             if not reading.options.format and ((amounts != 0) & (amounts != 1) & ~np.isnan(amounts)).any():
                 raise unknown_form(sheet.name, sheet.columns)
             holders.append(np.flatnonzero(amounts > 0))
+            start.append(amounts[:SAMPLE_ROWS].copy())
+        if not position and not reading.options.columns:
+            _refuse_misfits(start, columns[-1], sheet)
         items = np.repeat(np.arange(len(columns)), list(map(len, holders)))
         rows = rows_of_entries(np.concatenate(holders), items, len(batch[0]))
         return LabelledRows(rows, labels, cells.row_ids(batch[len(columns) :]))
 
-    return reading.job.map(block, sheets.batches([*columns, *sheets.ids]))
+    return reading.job.map(block, enumerate(sheets.batches([*columns, *sheets.ids])))
+
+
+def _refuse_misfits(start: list[Array], last: str, sheet: Sheet) -> None:
+    """What the first rows show to be something other than amounts of items."""
+    amounts = np.nan_to_num(start)
+    if amounts.any() and np.isin(amounts, (0, -1)).all():
+        raise InputError(
+            f"{sheet.name} has -1 and 0 but no amount above 0; if -1 means true, as in Access, replace it with 1"
+        )
+    if (
+        re.fullmatch(f"(?i){TOTAL}|all|sum", last)
+        and amounts.any()
+        and np.allclose(amounts[:-1].sum(0), amounts[-1])
+    ):
+        raise InputError(
+            f"{sheet.place_of(last)} adds up the others; name it with --ignore, and drop a frame's row of totals"
+        )
 
 
 def _amounts(column: Any, place: str, reading: Reading) -> Array:
@@ -47,7 +73,8 @@ def _amounts(column: Any, place: str, reading: Reading) -> Array:
         amounts = cells.floats_of(column)
     else:
         codes, values = cells.encoded(column)
-        numbers, others = cells.numbers_of(values)
+        # Only the sign counts, so a comma may be either mark.
+        numbers, others = Numerals("point").read(pc.replace_substring_regex(values, r"(\d),(\d)", r"\1\2"))
         numbers[cells.among(values, PRESENT)] = 1
         if len(others := others.filter(~cells.among(others, PRESENT + ABSENT))):
             raise InputError(

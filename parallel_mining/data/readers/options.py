@@ -9,6 +9,9 @@ from parallel_mining.errors import InputError
 FORMS = ("basket", "long", "table", "matrix", "arff")
 SEPARATORS = {"space": " ", "comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}
 MOST_BINS = 1000
+DECIMALS = ("point", "comma")
+# As databases, R, spreadsheets and pandas write a missing value.
+MISSING = ("NULL", "null", "\\N", "NA", "#N/A", "NaN", "nan", "NaT", "<NA>")
 
 
 def _option(default: Any, metavar: str | None, help: str) -> Any:
@@ -27,6 +30,10 @@ class ReaderOptions:
     ignore: tuple[str, ...] = _option((), "A,B", "columns to leave out")
     nominal: tuple[str, ...] = _option((), "A,B", "columns of a table whose numbers are codes, not amounts")
     bins: int = _option(4, "N", "ranges for a table's numeric column (default: 4; 0 keeps each value)")
+    blank: tuple[str, ...] = _option(
+        (), "A,B", "what stands for a blank cell (default: NA, NULL and the like)"
+    )
+    decimal: str | None = _option(None, "|".join(DECIMALS), "the decimal mark (default: detected)")
     fold_case: bool = _option(False, None, "read items in lower case, so that Tea is tea")
     header: bool | None = _option(None, None, "whether the first row names columns (default: detected)")
     skip: int = _option(0, "N", "leave out the first N lines")
@@ -44,6 +51,8 @@ class ReaderOptions:
         object.__setattr__(self, "split", SEPARATORS.get(self.split or "", self.split))
         if self.format not in (None, *FORMS):
             raise InputError(f"--format takes {', '.join(FORMS)}, not {self.format!r}")
+        if self.decimal not in (None, *DECIMALS):
+            raise InputError(f"--decimal takes {' or '.join(DECIMALS)}, not {self.decimal!r}")
         if (sep := self.separator) is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0'):
             raise InputError(
                 f"--sep takes {', '.join(SEPARATORS)} or one ASCII character other than a quote, not {sep!r}"
@@ -66,7 +75,18 @@ class ReaderOptions:
     @property
     def on_columns(self) -> list[str]:
         """The flags given that mean nothing without columns."""
-        names = ("id", "item", "label", "where", "split", "columns", "ignore", "nominal")
+        names = (
+            "id",
+            "item",
+            "label",
+            "where",
+            "split",
+            "columns",
+            "ignore",
+            "nominal",
+            "blank",
+            "decimal",
+        )
         return [f"--{name}" for name in names if getattr(self, name)]
 
     @property
@@ -84,6 +104,12 @@ class ReaderOptions:
         self.require_none_on_columns(source)
         if self.fold_case:
             raise InputError(f"{source} is already read; to fold its case, convert it with --fold-case")
+
+    @property
+    def blank_words(self) -> list[str]:
+        """None may well be a value in a table, but is no id and no item."""
+        usual = (*MISSING, "None") if self.item else MISSING
+        return [word for words in self.blank or usual for word in words.split(",") if word]
 
     @property
     def separator(self) -> str | None:

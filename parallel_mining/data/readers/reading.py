@@ -32,6 +32,8 @@ class Reading:
     job: Job
     form: str = ""
     skipped: Counter[str] = field(default_factory=Counter)
+    # Cells that `--blank` made blank.
+    n_missing: int = 0
     # The items, where they are shown by other names.
     codes: Labels | None = None
     # The `Table` that the baskets came from, if any.
@@ -47,10 +49,15 @@ class Reading:
     @property
     def omissions(self) -> str:
         parts = [f"{counted(n_rows, 'row')} {why}" for why, n_rows in sorted(self.skipped.items())]
-        return f"; skipped {', '.join(parts)}" if parts else ""
+        missing = f"; {counted(self.n_missing, 'cell')} such as NA or NULL read as blank (see --blank)"
+        return (f"; skipped {', '.join(parts)}" if parts else "") + (missing if self.n_missing else "")
 
     def report(self, name: str, n_rows: int, labels: Labels) -> None:
-        is_as_asked = n_rows and all(why.startswith(UNREMARKABLE) for why in self.skipped)
+        is_as_asked = (
+            n_rows
+            and all(why.startswith(UNREMARKABLE) for why in self.skipped)
+            and (self.options.blank or not self.n_missing)
+        )
         log.log(
             logging.INFO if is_as_asked else logging.WARNING,
             "Read %s as %s: %s of %s%s",

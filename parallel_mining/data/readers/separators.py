@@ -3,7 +3,7 @@
 import logging
 import re
 
-from parallel_mining.data.readers.lines import Lines, suffix_of
+from parallel_mining.data.readers.lines import Lines, Text
 from parallel_mining.data.readers.options import name_of
 from parallel_mining.errors import InputError
 
@@ -22,10 +22,9 @@ log = logging.getLogger("parallel_mining")
 class SeparatorFinder:
     """Follows a file chunk by chunk, since the first lines may all be baskets of one item."""
 
-    def __init__(self, path: str, given: str | None) -> None:
-        self._path, self._suffix = path, suffix_of(path)
-        self.separator = given
-        self._is_settled = given is not None
+    def __init__(self, text: Text) -> None:
+        self._path, self._suffix, self.separator = text.name, text.suffix, text.separator
+        self._is_settled = text.separator is not None
         self._doubt = ""
 
     def separator_of(self, lines: Lines) -> str:

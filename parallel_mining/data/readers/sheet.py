@@ -20,6 +20,7 @@ class Sheet:
     read: Callable[[list[int]], Iterator[list[Any]]]
     # Text has no types, so its numbers are known by their looks.
     is_typed: bool = True
+    has_semicolons: bool = False
     # The form that the container stands for, if any.
     form: str | None = None
     # pandas and R write the rows' names first, under a blank heading. They are no items.
@@ -38,6 +39,9 @@ class Sheet:
 
     def column(self, name: str) -> str:
         return self.columns[self.position_of(name)]
+
+    def place_of(self, column: str) -> str:
+        return f"{self.name}: the column {shown(column)}"
 
     def position_of(self, column: str) -> int:
         if column in self.columns:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from parallel_mining.data.readers.cells import is_list
 from parallel_mining.data.readers.conditions import Condition
 from parallel_mining.data.readers.delimited import delimited_sheet
 from parallel_mining.data.readers.lines import Text
-from parallel_mining.data.readers.reading import Reading
+from parallel_mining.data.readers.reading import Reading, listed
 from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
 
@@ -22,7 +23,6 @@ class Sheets:
     def __init__(self, opened: Iterator[Text | Sheet], reading: Reading) -> None:
         sheets = (delimited_sheet(part, reading) if isinstance(part, Text) else part for part in opened)
         self.first, self._others, self._reading = next(sheets), sheets, reading
-        self._conditions = list(map(Condition.of, reading.options.where))
         self.ids = self.first.named(reading.options.id)
 
     def value_columns(self) -> list[str]:
@@ -39,7 +39,7 @@ class Sheets:
 
     def peek(self, columns: list[str]) -> list[Any]:
         """The first batch of these columns, if any. Only they and those of `--id` and `--where` stay readable."""
-        sheet, tested = self.first, (condition.column for condition in self._conditions)
+        sheet, tested = self.first, (condition.column for condition in self._conditions(self.first))
         positions = sorted(set(map(sheet.position_of, (*columns, *self.ids, *tested))))
         batches = (dict(zip(positions, batch, strict=True)) for batch in sheet.read(positions))
         start = list(itertools.islice(batches, 1))
@@ -53,8 +53,8 @@ class Sheets:
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Any]]:
         """These columns of the rows that `--where` keeps. To be called once."""
-        conditions = self._conditions
         for sheet in itertools.chain([self.first], self._others):
+            conditions = self._conditions(sheet)
             if set(columns) >= set(self.first.columns) and len(sheet.columns) > len(self.first.columns):
                 raise InputError(
                     f"{sheet.name} has more columns than {self.first.name}; choose some with --columns"
@@ -65,14 +65,24 @@ class Sheets:
             distinct = sorted(set(positions))
             for arrays in sheet.read(distinct):
                 batch = list(map(dict(zip(distinct, arrays, strict=True)).__getitem__, positions))
-                yield self._kept(
-                    sheet, batch[: len(columns)], zip(conditions, batch[len(columns) :], strict=True)
-                )
+                for name, column in zip(wanted, batch, strict=True):
+                    _refuse_objects(column.type, sheet.place_of(name))
+                yield self._kept(batch[: len(columns)], zip(conditions, batch[len(columns) :], strict=True))
 
-    def _kept(self, sheet: Sheet, batch: list[Any], tests: Iterable[tuple[Condition, Any]]) -> list[Any]:
-        verdicts = [condition.holds(column, sheet.name) for condition, column in tests]
+    def _conditions(self, sheet: Sheet) -> list[Condition]:
+        return [Condition(text, sheet, self._reading.options) for text in self._reading.options.where]
+
+    def _kept(self, batch: list[Any], tests: Iterable[tuple[Condition, Any]]) -> list[Any]:
+        verdicts = [condition.holds(column) for condition, column in tests]
         if not verdicts:
             return batch
         is_kept = pa.array(np.logical_and.reduce(verdicts))
         self._reading.skip(is_kept.false_count, "by --where")
         return [column.filter(is_kept) for column in batch]
+
+
+def _refuse_objects(kind: Any, place: str) -> None:
+    if pa.types.is_struct(kind := kind.value_type if is_list(kind) else kind):
+        raise InputError(
+            f"{place} holds objects with the keys {listed(kind.names)}, not labels; give each key a column of its own"
+        )

@@ -14,6 +14,7 @@ from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import Glossary
 from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.containers import open_source, several
+from parallel_mining.data.readers.numerals import Numerals
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.sheet import Sheet
@@ -56,7 +57,7 @@ class Table:
         self.name, self.n_rows = sheets.first.name, 0
         names = sheets.value_columns()
         nominal = sheets.first.named(reading.options.nominal)
-        self._columns = [_Column(name, sheets.first, name in nominal, reading.job) for name in names]
+        self._columns = [_Column(name, sheets.first, name in nominal, reading) for name in names]
         self._batches: Spool[tuple[Any, ...]] = Spool(int(reading.job.memory * TABLE_SHARE))
         for batch in sheets.batches([*names, *sheets.ids]):
             batch[: len(names)] = map(_Column.examined, self._columns, batch)
@@ -91,12 +92,13 @@ class Table:
 class _Column:
     """Sees all its values twice: to tell whether they are numbers, and if not, to number them."""
 
-    def __init__(self, name: str, sheet: Sheet, is_nominal: bool, job: Job) -> None:
-        self.name, self._source, self._is_nominal = name, sheet.name, is_nominal
+    def __init__(self, name: str, sheet: Sheet, is_nominal: bool, reading: Reading) -> None:
+        self.name, self._sheet, self._is_nominal = name, sheet, is_nominal
+        self._numerals = Numerals(reading.options.decimal)
         self._is_typed = sheet.is_typed or is_nominal
         self._n_numbers = self._n_others = self._most_numbers = 0
         self._first_other: str | None = None
-        self._glossary = Glossary(f"the column {shown(name)} of {sheet.name}", job)
+        self._glossary = Glossary(f"the column {shown(name)} of {sheet.name}", reading.job)
 
     @property
     def is_numeric(self) -> bool:
@@ -106,7 +108,7 @@ class _Column:
         """As a dictionary of text, or as numbers if it came so."""
         if cells.is_list(array.type):
             raise InputError(
-                f"the column {shown(self.name)} of {self._source} holds lists; name it with --item or --ignore"
+                f"the column {shown(self.name)} of {self._sheet.name} holds lists; name it with --item or --ignore"
             )
         if cells.is_numeric(array.type):
             self._n_numbers += len(array)
@@ -116,7 +118,7 @@ class _Column:
         if self._is_typed:
             self._n_others += int(is_filled.sum())
         else:
-            numbers, others = cells.numbers_of(values)
+            numbers, others = self._numerals.read(values)
             n_codes = int(cells.matches(values, CODE).sum())
             n_numbers = int(np.count_nonzero(~np.isnan(numbers))) - n_codes
             self._n_numbers, self._most_numbers = (
@@ -137,13 +139,15 @@ class _Column:
 
     def refuse_doubt(self) -> None:
         """Many different numbers with a few words among them may be amounts with slips, or codes."""
+        if self.is_numeric:
+            self._numerals.refuse_doubt(self._sheet.place_of(self.name), self._sheet.has_semicolons)
         if (
             self._first_other
             and self._most_numbers >= FEWEST_AMOUNTS
             and self._n_numbers >= 2 * self._n_others
         ):
             raise InputError(
-                f"{self._source}: the column {shown(self.name)} holds mostly numbers, but also "
+                f"{self._sheet.place_of(self.name)} holds mostly numbers, but also "
                 f"{shown(self._first_other)}; mend such cells, or name the column with --nominal or --ignore"
             )
 
@@ -157,7 +161,7 @@ class _Column:
             numbers = cells.floats_of(array)
         else:
             codes, values = cells.encoded(array)
-            numbers = cells.numbers_of(values)[0][codes]
+            numbers = self._numerals.read(values)[0][codes]
         return pa.array(numbers, from_pandas=True)
 
     def _codes(self, array: Any) -> Array:

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from parallel_mining.cluster.resources import MEGABYTE, format_size
 from parallel_mining.data.readers.headers import key_of
-from parallel_mining.data.readers.lines import Lines
+from parallel_mining.data.readers.lines import Lines, Text
 from parallel_mining.data.readers.lists import text_of_label
 from parallel_mining.data.readers.reading import Reading, listed
 from parallel_mining.errors import InputError, LimitError
@@ -23,7 +23,7 @@ EXPANSION = 3
 BYTES_ON_ANY_BUDGET = 50 * MEGABYTE
 
 
-def workbook_lines(path: str, reading: Reading) -> Iterator[Lines]:
+def workbook_text(path: str, reading: Reading) -> Text:
     try:
         _require_room(path, reading.job.memory)
         with Path(path).open("rb") as file:
@@ -33,6 +33,11 @@ def workbook_lines(path: str, reading: Reading) -> Iterator[Lines]:
             f"{path} cannot be read as a workbook ({error}); if it is an archive, unpack it, and if it has a "
             "password, save it without"
         ) from error
+    # Text that was pasted into one column keeps its own separators.
+    return Text(path, _lines(sheet), reading, "," if sheet.width > 1 else None, suffix="csv")
+
+
+def _lines(sheet: Any) -> Iterator[Lines]:
     rows, line = sheet.iter_rows() if sheet.height else iter(()), 1
     while part := list(itertools.islice(rows, CELLS_PER_CHUNK // max(sheet.width, 1) + 1)):
         text = io.StringIO()
