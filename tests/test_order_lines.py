@@ -49,11 +49,13 @@ def ids_of(baskets):
         CLEAN.replace(",3", ',3" box'),
         CLEAN.replace("Qty", "Qty,"),
         CLEAN + CLEAN,
+        CLEAN + CLEAN.replace("Order No,Item", "order_no,iTem"),
+        (CLEAN + "NULL,jam,1\n").replace(",", "   ,  "),
         CLEAN + CLEAN.replace("Order No,Item,Qty", '\ufeff"ORDER NO","ITEM","QTY"'),
         CLEAN.replace("\n007,whole", '\n\ufeff"007",whole').replace(",café", ',\u00a0"café"'),
         *(
             CLEAN.replace("Qty\n", f"Qty\n{rule}\n").replace(",", " | ")
-            for rule in ("---+---+--", ":---|-|---:")
+            for rule in ("---+---+--", ":-:|-|-:")
         ),
         *(
             f"{CLEAN}{word},jam,1\n{word},tea,1\n7,{word},1\n"
@@ -133,6 +135,7 @@ def test_where_on_dates_and_decimal_commas(load):
     assert ids_of(load(content, where="Day<=2024-03-31")) == ["1"]
     assert ids_of(load(content, where="Price<1")) == ["2"]
     assert ids_of(load(content, where="Price=1.50")) == ids_of(load(content, where="Price=1,5")) == ["1"]
+    assert ids_of(load(content.replace("1,5", "1.200,5"), where="Price<1.000")) == ["2"]
 
 
 def test_words_for_a_missing_cell_are_reported_and_can_be_chosen(load, caplog):
@@ -171,6 +174,11 @@ LISTS = {
     "[np.str_('a'), 'b\\'s', nan]": {"a", "b's"},
     '{tea,"whole milk"}': {"tea", "whole milk"},
     "set()": set(),
+    "character(0)": set(),
+    "{milk,NULL}": {"milk"},
+    "c(1, 2)": {"1", "2"},
+    "[np.int64(1), np.int64(2)]": {"1", "2"},
+    "[1. 2.]": {"1", "2"},
     "[new] tea's, jam (1l) [2]": {"[new] tea's", "jam (1l) [2]"},
     "tea": {"tea"},
 }
@@ -232,7 +240,7 @@ def test_json_keeps_dates_as_written_and_takes_mixed_ids(load):
         assert ids_of(load(content, "a.jsonl")) == list(map(str, ids))
 
 
-@pytest.mark.parametrize("written", [["3;2;1", "2;1"], ["3 2 1", "2 1"]])
+@pytest.mark.parametrize("written", [["3;2;1", "2;1"], ["3 2 1", "2 1"], ["3,2,1", "2,1"]])
 def test_text_pasted_into_one_column_of_a_workbook(tmp_path, written):
     pd.Series(written).to_excel(tmp_path / "a.xlsx", header=False, index=False)
     assert baskets_of(pm.load(tmp_path / "a.xlsx")) == [{"1", "2", "3"}, {"1", "2"}]

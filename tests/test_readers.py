@@ -99,6 +99,8 @@ def test_spaces_that_are_only_padding_at_first(read):
         "finished products\n" + "UHT-milk,bread\nmilk\n" * 15,
         "RED MUG\n" + "TEA SET,LUNCH BAG\nTEA SET\n" * 15,
         "bread,milk\n" + "eggs\n" * 30,
+        "".join(f"{n * 37 % 101} g tea" + ",5 g jam" * (n % 2) + "\n" for n in range(10)),
+        "B12,iron\nD3,zinc,iron\nK2,iron,calcium\nB6,zinc\nQ10,iron\nD3\n",
         "a,b\n" + "c,d\nc\n" * 15,
         "bread,milk\n" * 5 + "milk,eggs\n" * 3 + "tea,bread\n" * 2,
         "".join(f"{one},{other}\n" for one, other in combinations(["beer", "eggs", "jam", "milk", "tea"], 2)),

@@ -99,6 +99,20 @@ def test_signs_are_values_but_rules_and_totals_are_not(saved, monkeypatch):
     assert columns_of(saved(content)).to_pydict() == {"a": ["-", "+", None], "b": ["-", "totally", "+"]}
 
 
+def test_odd_first_rows_are_read_as_they_are(saved):
+    assert columns_of(saved('"Orders","March"\n"id","item","q"\n1,a,2\n2,b,3\n3,b,3\n')).column_names == [
+        "id",
+        "item",
+        "q",
+    ]
+    assert columns_of(saved("who,age\nAl,n/a\nBo,31\nCy,40\nDi,22\n"))["age"].to_pylist() == [
+        None,
+        31,
+        40,
+        22,
+    ]
+
+
 def test_a_title_as_wide_as_the_header_is_asked_about(saved):
     for rows in ("Ada,1\nBo,2\nCy,3\n", "Ada,cat\nBo,cat\nAda,dog\n"):
         path = saved("Sales report,March 2024\nName,Has\n" + rows)

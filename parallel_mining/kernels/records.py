@@ -6,22 +6,21 @@ from parallel_mining.kernels.tokenizing import padding_start, quotes_and_line_en
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 QUOTE, SPACE, TAB, DASH, PLUS, COLON, LINE_FEED, RETURN = b'" \t-+:\n\r'
-SHORTEST_RULE = 3
 NO_QUOTE = -1
 
 
 @inline
 def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
     """Blank rows are saved as separators, or ruled with dashes. Arrow skips returns, and they count as no line."""
-    has_signs, n_dashes, is_ruled = False, 0, False
+    has_signs, is_ruled, before = False, False, 0
     for position in range(start, stop):
         byte = text[position]
         if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE:
             if byte != DASH and byte != PLUS and byte != COLON:
                 return 0
             has_signs = True
-        n_dashes = n_dashes + 1 if byte == DASH else 0
-        is_ruled |= n_dashes == SHORTEST_RULE
+        is_ruled |= byte == DASH and before in (DASH, COLON)
+        before = byte
     if has_signs and not is_ruled:
         return 0
     for position in range(start, stop):

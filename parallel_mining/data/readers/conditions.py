@@ -38,6 +38,8 @@ class Condition:
 
     def holds(self, column: Any) -> Array:
         codes, values = cells.encoded(column)
+        if cells.is_numeric(column.type):
+            self._numerals.decimal = "point"
         if self.operator in ORDERINGS:
             verdicts = self._compared(values)
         elif "~" in self.operator:
@@ -57,7 +59,14 @@ class Condition:
         if np.isnan(self._number):
             return verdicts
         is_amount = cells.matches(values, "[.,]") | bool(re.search("[.,]", self.value))
-        return verdicts | (is_amount & (self._numerals.read(values)[0] == self._number))
+        return verdicts | (is_amount & (self._numerals.read(values)[0] == self._limit))
+
+    @property
+    def _limit(self) -> float:
+        """Among decimal commas, 1.000 is a thousand in the condition too."""
+        if self._numerals.decimal != "comma":
+            return self._number
+        return Numerals("comma").read(pa.array([self.value], cells.TEXT))[0][0]
 
     def _compared(self, values: Any) -> Array:
         """A missing value is neither above nor below anything."""
@@ -65,7 +74,7 @@ class Condition:
         if not np.isnan(self._number):
             numbers, misfits = self._numerals.read(values)
             self._numerals.refuse_doubt(self._sheet.place_of(self.column), self._sheet.has_semicolons)
-            verdicts, kind = np.asarray(compare(numbers, self._number)), "plain number"
+            verdicts, kind = np.asarray(compare(numbers, self._limit)), "plain number"
         elif re.match(DATE_OR_TIME, self.value):
             is_alike = cells.matches(values, r"^\d\d:\d\d" if self.value[2] == ":" else r"^\d{4}-\d\d")
             misfits = values.filter(~is_alike & cells.is_filled(values))

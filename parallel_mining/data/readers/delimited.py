@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from parallel_mining.cluster.spool import in_groups
-from parallel_mining.data.readers.cells import TEXT
+from parallel_mining.data.readers.cells import PADDING, TEXT
 from parallel_mining.data.readers.headers import layout_of
 from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text
 from parallel_mining.data.readers.options import name_of
@@ -30,6 +31,8 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
     names = [*(header.cells if header else []), *[""] * width][:width]
     if titles:
         reading.skip(len(titles), f"of title ({shown(' '.join(titles[0].cells).strip())})")
+    first_line = text.start.split("\n")[header.start if header else 0]
+    is_padded = f"{separator} " in first_line or f" {separator}" in first_line
     text.drop(header.stop if header else titles[-1].stop if titles else 0)
 
     def chunks() -> Iterator[Lines]:
@@ -42,7 +45,7 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
     return Sheet(
         text.name,
         [name or str(position) for position, name in enumerate(names, 1)],
-        lambda columns: parser.parse(chunks(), columns),
+        lambda columns: parser.parse(chunks(), columns, is_padded),
         is_typed=False,
         has_semicolons=separator == ";",
         has_row_names=bool(header) and names[0] in ("", "Unnamed: 0"),
@@ -60,11 +63,11 @@ class Parser:
     ) -> None:
         self._name, self._separator, self._reading = name, separator, reading
         self._names = list(map(str, range(width)))
-        self._missing = [
-            spelling for word in missing for spelling in (word, f" {word}", f" {word} ", f"{word} ")
-        ]
+        self._missing = missing
 
-    def parse(self, chunks: Iterable[Lines], columns: list[int]) -> Iterator[list[Any]]:
+    def parse(
+        self, chunks: Iterable[Lines], columns: list[int], is_padded: bool = False
+    ) -> Iterator[list[Any]]:
         chosen = [self._names[column] for column in columns]
         conversion = csv.ConvertOptions(
             check_utf8=False,
@@ -79,8 +82,14 @@ class Parser:
         # A few columns of a chunk are too little to hide the Python of the steps that follow.
         for group in in_groups(tables, BATCH_BYTES, pa.Table.get_total_buffer_size):
             batch = [column.combine_chunks() for column in pa.concat_tables(group).columns]
-            self._reading.n_missing += sum(column.null_count for column in batch)
+            batch = list(map(self._blanked, batch)) if is_padded else batch
+            self._reading.count_blanks(sum(column.null_count for column in batch))
             yield batch
+
+    def _blanked(self, column: Any) -> Any:
+        """Arrow's parser knows the words for a missing value only without padding."""
+        is_missing = pc.is_in(pc.utf8_trim(column, PADDING), pa.array(self._missing, TEXT))
+        return pc.if_else(is_missing, None, column) if is_missing.true_count else column
 
     def _whole_records(self, chunks: Iterable[Lines]) -> Iterator[_Records]:
         """The chunks, cut again so that none ends within quotes."""

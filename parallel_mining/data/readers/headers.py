@@ -10,7 +10,7 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from parallel_mining.data.readers.lines import Text
-from parallel_mining.data.readers.options import MISSING, ReaderOptions, name_of
+from parallel_mining.data.readers.options import MISSING, NO_NUMBER, ReaderOptions, name_of
 from parallel_mining.data.readers.reading import listed
 from parallel_mining.data.readers.separators import DELIMITERS, SPACE
 from parallel_mining.errors import InputError
@@ -19,8 +19,11 @@ SAMPLE_ROWS = 500
 MOST_TITLE_ROWS = 30
 NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 BLANKS = {"", "?", *MISSING}
-RULE = re.compile(r"(?=.*---)[-+:| ]+")
-TITLE_WORDS = re.compile(r"\b(export(ed)?|report|generated|(19|20)\d\d)\b|: |:$", re.IGNORECASE)
+RULE = re.compile(r"(?=.*(--|:-))[-+:| ]+")
+TITLE_WORDS = re.compile(
+    r"\b(export(ed)?|report|generated|(jan|feb|mar|apr|may|ju|aug|sep|oct|nov|dec)\w* \d{4})\b|: |:$",
+    re.IGNORECASE,
+)
 FEW_ROWS, SOME_ROWS, MANY_ROWS = 3, 8, 20
 
 
@@ -70,10 +73,10 @@ def layout_of(text: Text, options: ReaderOptions) -> Layout:
     records = [record for record in records_of(text, separator) if not record.is_rule]
     if not records:
         raise InputError(f"{text.name} is empty, so it has no columns")
-    if options.header is not False and _lacks_first_heading(records, text, separator):
+    named = _naming_row(records, options) if options.header is not False else None
+    if options.header is not False and not named and _lacks_first_heading(records, text, separator):
         header = records[0]._replace(cells=["", *records[0].cells])
         return Layout(separator, [], header, len(header.cells))
-    named = _naming_row(records, options) if options.header is not False else None
     n_titles = _n_titles(records, options) if named is None else named
     first, *rest = records[n_titles:]
     has_header = named is not None or options.header
@@ -135,7 +138,8 @@ def _lacks_first_heading(records: list[Record], text: Text, separator: str) -> b
         and len(row_names) == len(rest)
         and any(record.cells[-1] for record in rest)
         and (is_quoted or (separator in " \t" and all(map(str.isdigit, row_names))))
-        and not TITLE_WORDS.search(first.cells[0])
+        and not any(map(TITLE_WORDS.search, first.cells))
+        and not _names_numbers(_columns_below(rest[0], rest[1:]))
     )
 
 
@@ -192,7 +196,9 @@ def _refuse_two_headers(first: Record, rest: list[Record], text: Text) -> None:
     counts = Counter(cell for record in body for cell in enumerate(record.cells))
     others_recur = all(any(counts[cell] > 1 for cell in enumerate(record.cells)) for record in body)
     is_title = first.stop < second.start or any(map(TITLE_WORDS.search, first.cells))
-    if _names_numbers(columns) or (others_recur and (is_title or len(body) >= MANY_ROWS)):
+    has_words = any(map(str.isalnum, "".join(second.cells)))
+    names = [(cell, column) for cell, column in columns if not (has_words and cell.lower() in NO_NUMBER)]
+    if _names_numbers(names) or (others_recur and (is_title or len(body) >= MANY_ROWS)):
         raise InputError(
             f"{text.name}, line {text.first_line + second.start}: {listed(second.cells)} could be the names of "
             f"columns under a title, or their units; give --skip {text.first_line + second.start - 1} for a title, "

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from parallel_mining.data.numbering import LabelledRows
 from parallel_mining.data.readers import cells
@@ -22,7 +23,8 @@ class ItemCells(NamedTuple):
     is_given: Array
 
 
-def item_cells(column: Any, separator: str | None) -> ItemCells:
+def item_cells(column: Any, reading: Reading) -> ItemCells:
+    separator = not cells.is_list(column.type) and reading.options.split
     if cells.is_list(column.type):
         is_given = np.asarray(column.is_valid())
     elif separator:
@@ -32,6 +34,10 @@ def item_cells(column: Any, separator: str | None) -> ItemCells:
         codes, labels = cells.encoded(column)
         return ItemCells(Rows(np.arange(len(codes) + 1), codes), labels, cells.is_filled(labels)[codes])
     codes, labels = cells.encoded(column.flatten())
+    if separator:
+        is_blank = pc.is_in(labels, pa.array(reading.options.blank_words, cells.TEXT))
+        reading.count_blanks(np.count_nonzero(np.asarray(is_blank)[codes]))
+        labels = pc.if_else(is_blank, "", labels)
     return ItemCells(
         Rows.from_lengths(np.asarray(column.value_lengths().fill_null(0)), codes), labels, is_given
     )
@@ -41,7 +47,7 @@ def read_item_cells(sheets: Sheets, columns: list[str], reading: Reading) -> Ite
     """Each row is a basket of all the items in these columns."""
 
     def block(batch: list[Any]) -> LabelledRows:
-        parts = [item_cells(column, reading.options.split) for column in batch[: len(columns)]]
+        parts = [item_cells(column, reading) for column in batch[: len(columns)]]
         is_given = np.logical_or.reduce([part.is_given for part in parts])
         reading.skip(np.count_nonzero(~is_given), "without an item")
         firsts = np.cumsum([0, *(len(part.labels) for part in parts)])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from parallel_mining.data.readers import cells
@@ -18,7 +19,7 @@ from parallel_mining.errors import InputError
 
 ITEMS = "items"
 # An array of arrays or objects; or a lone object that holds such, as pandas' to_json writes.
-DOCUMENT = re.compile(r'\s*(\[\s*[\[{]|\{(?=.*\s*\Z)\s*("columns":\[|"[^"]*"\s*:\s*(\{|\[\s*[\[{])))')
+DOCUMENT = re.compile(r'\s*(\[\s*[\[{]|\{(?=.*+\s*\Z)\s*("columns":\[|"[^"]*"\s*:\s*(\{|\[\s*[\[{])))')
 FILLED_LINE = re.compile(rb"^.*\S.*$", re.MULTILINE)
 
 
@@ -70,7 +71,7 @@ def _arrow_table(utf8: bytes, schema: Any = None) -> Any:
 def _may_be_rounded(column: Any) -> bool:
     """Arrow reads integers as floats if one is past 63 bits or a fraction, and long ids then run together."""
     if cells.is_list(column.type):
-        return _may_be_rounded(column.combine_chunks().flatten())
+        return _may_be_rounded(pc.list_flatten(column))
     return pa.types.is_floating(column.type) and bool((abs(cells.floats_of(column)) >= 2**53).any())
 
 

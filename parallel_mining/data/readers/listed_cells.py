@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from parallel_mining.data.readers import cells
-from parallel_mining.data.readers.looks import BRACKETED, FILLERS
+from parallel_mining.data.readers.looks import BRACKETED
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-NUMPY_NUMBERS = r"^\[[\d\s]*\d\s+\d[\d\s]*\]$"
-BRACKETS = re.compile(r"^(?:\w*\()?[\[{]?|[\]}]?\)?$")
+NUMPY_NUMBERS = r"^\[\s*[\d.]+(\s+[\d.]+)+\s*\]$"
+BRACKETS = re.compile(r"^character\(0|^(?:\w*\()?[\[{]?|[\]}]?\)?$")
 
 
 def split_cells(text: Any, separator: str) -> Any:
@@ -21,7 +21,7 @@ def split_cells(text: Any, separator: str) -> Any:
     is_list = cells.matches(text, BRACKETED)
     if not is_list.any():
         return pc.split_pattern(text, separator)
-    is_plain = cells.matches(text, _plain_list(separator)) & ~cells.matches(text, NUMPY_NUMBERS)
+    is_plain = cells.matches(text, _plain_list(separator)) & ~cells.matches(text, rf"{NUMPY_NUMBERS}|np\.")
     bare = pc.replace_substring(pc.replace_substring(pc.utf8_slice_codeunits(text, 1, -1), "'", ""), '"', "")
     joined = pc.replace_substring(pc.if_else(is_plain, bare, text), separator, cells.JOINT)
     if (is_intricate := is_list & ~is_plain).any():
@@ -41,13 +41,10 @@ def _plain_list(separator: str) -> str:
 
 def _items(cell: str, separator: str) -> list[str]:
     if re.match(NUMPY_NUMBERS, cell):
-        return cell[1:-1].split()
-    elements = rf"\s*(?:np\.\w+\()?({QUOTED})\)?|([^{re.escape(separator)}]+)"
-    return [
-        _unquoted(quoted) if quoted else bare
-        for quoted, bare in re.findall(elements, BRACKETS.sub("", cell))
-        if bare.strip().lower() not in FILLERS
-    ]
+        return [number.removesuffix(".") for number in cell[1:-1].split()]
+    elements = rf"\s*(?:np\.\w+\()?({QUOTED})\)?|\s*np\.\w+\(([^)]*)\)|([^{re.escape(separator)}]+)"
+    found = re.findall(elements, BRACKETS.sub("", cell))
+    return [_unquoted(quoted) if quoted else number or bare for quoted, number, bare in found]
 
 
 def _unquoted(quoted: str) -> str:

@@ -32,7 +32,7 @@ COMMENT = re.compile(r"[#%]+( |$)|// |@CONVERTED|```")
 # Brackets that enclose it all, unlike those of "[new] tea, jam [2]".
 BRACKETED = (
     r"""(?s)^((frozenset\()?[\[{]([^\]}]*|\s*['"].*)[\]}]\)?"""
-    r"""|c?\(\s*['"].*\)|\([\d ]*,[\d, ]*\)|(frozen)?set\(\))$"""
+    r"""|(c\(|\(\s*['"]).*\)|\([\d ]*,[\d, ]*\)|(frozen)?set\(\)|character\(0\))$"""
 )
 ID_AND_ITEM = re.compile(r"(\D{0,12}\d+)(\s*:|[.)]?\s)\s*\S.*")
 USUAL_ID = re.compile(r"(t|tid|tx|id|order|basket)?[-_#]?\d+[:.)]?", re.IGNORECASE)
@@ -133,7 +133,8 @@ def _joined_id(rows: list[list[str]]) -> re.Match[str] | None:
     starts = [found for row in rows if (found := ID_AND_ITEM.fullmatch(row[0]))]
     ids = [start[1] for start in starts]
     are_ids = _is_serial(ids, FEW_ROWS) and all(map(USUAL_ID.fullmatch, ids))
-    are_ids = are_ids or len(set(ids)) == len(ids) >= SOME_ROWS
+    others_differ = sum(bool(ID_AND_ITEM.fullmatch(cell)) for row in rows for cell in row[1:]) < len(rows) / 4
+    are_ids = are_ids or (len(set(ids)) == len(ids) >= SOME_ROWS and _are_alike(ids) and others_differ)
     return starts[0] if are_ids and len(starts) >= len(rows) - 1 and max(map(len, rows)) > 1 else None
 
 
@@ -141,13 +142,20 @@ def _start_with_ids(rows: list[list[str]], separator: str) -> bool:
     starts, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:] if cell]
     if not others or is_numeric(starts + others) or not set(starts).isdisjoint(others):
         return False
-    if separator == SPACE and not all(map(USUAL_ID.fullmatch, starts)):
-        return False
     if not all(map(_has_digits, starts)) or len(set(starts)) < FEW_ROWS:
         return False
-    are_names = sum(map(_has_digits, others)) < len(others) / 2 and len(rows) > FEW_ROWS
+    are_names = (
+        sum(map(_has_digits, others)) < len(others) / 2 and len(rows) > FEW_ROWS and _are_alike(starts)
+    )
+    if separator == SPACE and not all(map(USUAL_ID.fullmatch, starts)):
+        return are_names
     are_unique = len(set(starts)) == len(rows) >= MANY_ROWS and _share_recurring([others]) > MOST
     return _is_serial(starts) or are_names or are_unique
+
+
+def _are_alike(ids: list[str]) -> bool:
+    """Ids differ in their digits, and perhaps in a mark of cancellation."""
+    return len({re.sub(r"\d+", "", text) for text in ids}) <= 2
 
 
 def _has_digits(cell: str) -> bool:

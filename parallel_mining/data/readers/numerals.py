@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from parallel_mining.data.readers.cells import among, matches
+from parallel_mining.data.readers.options import NO_NUMBER
 from parallel_mining.data.readers.reading import shown
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array
 
-NO_NUMBER = ["", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
 GROUPED = r"^[-+]?(\d+|[1-9]\d{{0,2}}([{group} '\x{{a0}}\x{{202f}}]\d{{3}})+)([{point}]\d+)?$"
 WITH_POINT, WITH_COMMA = GROUPED.format(group=",", point="."), GROUPED.format(group=".", point=",")
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -22,7 +22,7 @@ class Numerals:
     """Reads one column, batch by batch. The first number that shows a decimal mark settles it for the rest."""
 
     def __init__(self, decimal: str | None = None) -> None:
-        self._decimal = decimal
+        self.decimal = decimal
         self._taken_for_fraction: str | None = None
 
     def read(self, text: Any) -> tuple[Array, Any]:
@@ -30,9 +30,9 @@ class Numerals:
         is_grouped = matches(text, r"\d[,' \x{a0}\x{202f}]\d|\x{2212}").any()
         if is_grouped:
             text = pc.replace_substring(text, "\u2212", "-")
-        if not self._decimal and matches(text, r"[.,]\d").any():
+        if not self.decimal and matches(text, r"[.,]\d").any():
             self._settle(text)
-        if is_grouped or self._decimal == "comma":
+        if is_grouped or self.decimal == "comma":
             text = self._plain(text)
         is_number = matches(text, NUMBER)
         numbers = np.full(len(text), np.nan)
@@ -42,7 +42,7 @@ class Numerals:
 
     def refuse_doubt(self, place: str, has_semicolons: bool) -> None:
         """Spreadsheets separate with semicolons where they write 1.200 for 1200."""
-        if self._taken_for_fraction and (self._decimal == "comma" or (has_semicolons and not self._decimal)):
+        if self._taken_for_fraction and (self.decimal == "comma" or (has_semicolons and not self.decimal)):
             raise InputError(
                 f"{place} holds {shown(self._taken_for_fraction)}, whose point may set off decimals or thousands; "
                 "give --decimal point or --decimal comma"
@@ -51,14 +51,14 @@ class Numerals:
     def _settle(self, text: Any) -> None:
         with_point, with_comma = matches(text, WITH_POINT), matches(text, WITH_COMMA)
         if (with_point != with_comma).any():
-            self._decimal = "point" if (with_point & ~with_comma).any() else "comma"
+            self.decimal = "point" if (with_point & ~with_comma).any() else "comma"
         elif len(doubtful := text.filter(matches(text, FRACTION_OR_THOUSANDS))):
             self._taken_for_fraction = doubtful[0].as_py()
 
     def _plain(self, text: Any) -> Any:
         """Until the mark is settled, 1,200 stays as it is."""
-        if self._decimal == "comma":
+        if self.decimal == "comma":
             plain = pc.replace_substring(pc.replace_substring_regex(text, r"[^-\d,]", ""), ",", ".")
             return pc.if_else(matches(text, WITH_COMMA), plain, text)
-        is_clear = matches(text, WITH_POINT) & (bool(self._decimal) | ~matches(text, ","))
+        is_clear = matches(text, WITH_POINT) & (bool(self.decimal) | ~matches(text, ","))
         return pc.if_else(is_clear, pc.replace_substring_regex(text, r"[^-\d.]", ""), text)

@@ -12,6 +12,8 @@ MOST_BINS = 1000
 DECIMALS = ("point", "comma")
 # As databases, R, spreadsheets and pandas write a missing value.
 MISSING = ("NULL", "null", "\\N", "NA", "#N/A", "NaN", "nan", "NaT", "<NA>")
+# Blank among numbers, in any case.
+NO_NUMBER = ["", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"]
 
 
 def _option(default: Any, metavar: str | None, help: str) -> Any:

@@ -46,6 +46,10 @@ class Reading:
             with self._lock:
                 self.skipped[why] += int(n_rows)
 
+    def count_blanks(self, n_cells: int | np.integer) -> None:
+        with self._lock:
+            self.n_missing += int(n_cells)
+
     @property
     def omissions(self) -> str:
         parts = [f"{counted(n_rows, 'row')} {why}" for why, n_rows in sorted(self.skipped.items())]

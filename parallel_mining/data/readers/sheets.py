@@ -23,6 +23,8 @@ class Sheets:
     def __init__(self, opened: Iterator[Text | Sheet], reading: Reading) -> None:
         sheets = (delimited_sheet(part, reading) if isinstance(part, Text) else part for part in opened)
         self.first, self._others, self._reading = next(sheets), sheets, reading
+        if reading.options.blank and self.first.is_typed and not reading.options.split:
+            raise InputError(f"{self.first.name} marks its own missing values, so --blank does not apply")
         self.ids = self.first.named(reading.options.id)
 
     def value_columns(self) -> list[str]:

@@ -9,6 +9,8 @@ from parallel_mining.data.readers.reading import Reading, listed
 from parallel_mining.errors import InputError
 
 TOTAL = "(grand )?totals?:?"
+# The parts of OrderNo, order_no and Order No.
+WORD = re.compile(r"[A-Z]*[^ _A-Z-]+|[A-Z]+")
 
 
 def without_totals(
@@ -36,24 +38,22 @@ def without_totals(
 def without_repeats(lines: Lines, header: list[str], separator: str, name: str, reading: Reading) -> Lines:
     """Files that were joined end to end repeat their header, and may quote or spell it otherwise."""
     keys, longest = [key_of(cell) for cell in header if cell], max(header, key=len)
-    for spelling in {longest, longest.lower(), longest.upper()}:
-        if spelling.encode() not in lines.utf8:
-            continue
-        to_line_end = re.escape(spelling) + rf'[" ]*({re.escape(separator)}.*)?\n'
-        kept, end = [], 0
-        for found in re.finditer(to_line_end.encode(), lines.utf8):
-            start = lines.utf8.rfind(b"\n", 0, found.start()) + 1
-            line = lines.utf8[start : found.end()].decode().lstrip("\ufeff")
-            row, _ = next(rows_of(line, separator), ([], 0))
-            row_keys = [key_of(cell) for cell in row if cell]
-            if row_keys == keys:
-                kept.append(lines.utf8[end:start])
-                end = found.end() - 1
-            elif sorted(row_keys) == sorted(keys) and len(longest) > 1 and not is_numeric(header):
-                raise InputError(
-                    f"{name}, line {lines.line_at(start)}: the header comes again in another order, "
-                    f"{listed(row)}; give the parts as separate files"
-                )
-        reading.skip(len(kept), "repeating the header")
-        lines = lines._replace(utf8=b"".join([*kept, lines.utf8[end:]]))
-    return lines
+    words, lowered = [word.encode().lower() for word in WORD.findall(longest)], lines.utf8.lower()
+    if not words or max(words, key=len) not in lowered:
+        return lines
+    to_line_end = b"[ _-]*".join(map(re.escape, words)) + rf'[" ]*({re.escape(separator)}.*)?\n'.encode()
+    kept, end = [], 0
+    for found in re.finditer(to_line_end, lowered):
+        start = lowered.rfind(b"\n", 0, found.start()) + 1
+        row, _ = next(rows_of(lines.utf8[start : found.end()].decode().lstrip("\ufeff"), separator), ([], 0))
+        row_keys = [key_of(cell) for cell in row if cell]
+        if row_keys == keys:
+            kept.append(lines.utf8[end:start])
+            end = found.end() - 1
+        elif sorted(row_keys) == sorted(keys) and len(longest) > 1 and not is_numeric(header):
+            raise InputError(
+                f"{name}, line {lines.line_at(start)}: the header comes again in another order, "
+                f"{listed(row)}; give the parts as separate files"
+            )
+    reading.skip(len(kept), "repeating the header")
+    return lines._replace(utf8=b"".join([*kept, lines.utf8[end:]]))

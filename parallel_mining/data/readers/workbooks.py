@@ -34,14 +34,18 @@ def workbook_text(path: str, reading: Reading) -> Text:
             "password, save it without"
         ) from error
     # Text that was pasted into one column keeps its own separators.
-    return Text(path, _lines(sheet), reading, "," if sheet.width > 1 else None, suffix="csv")
+    is_pasted = sheet.width == 1 and not reading.options.split
+    return Text(path, _lines(sheet, is_pasted), reading, None if is_pasted else ",", suffix="csv")
 
 
-def _lines(sheet: Any) -> Iterator[Lines]:
+def _lines(sheet: Any, is_pasted: bool) -> Iterator[Lines]:
     rows, line = sheet.iter_rows() if sheet.height else iter(()), 1
     while part := list(itertools.islice(rows, CELLS_PER_CHUNK // max(sheet.width, 1) + 1)):
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_spelled, row) for row in part)
+        if is_pasted:
+            text.writelines(_spelled(row[-1]) + "\n" for row in part)
+        else:
+            csv.writer(text, lineterminator="\n").writerows(map(_spelled, row) for row in part)
         yield Lines(text.getvalue().encode(), line, len(part))
         line += len(part)
 
