@@ -15,6 +15,7 @@ from parallel_mining.cluster.resources import MEGABYTE, RUNTIME_BYTES
 from parallel_mining.data.rounds import Dealing, Rounds
 from parallel_mining.miners import armor
 from parallel_mining.miners.two_pass import TwoPass
+from tests.baskets import random_baskets
 from tests.commands import command, error_of, pmine
 from tests.paths import check_against_brute_force
 from tests.skew import check_armor, saved_counts, skewed_case
@@ -71,6 +72,14 @@ def test_rounds_of_data_sorted_by_shop_are_fair_samples(tmp_path, monkeypatch, a
     for number in range(5):
         counts = np.bincount(np.concatenate([rows.items for rows in rounds.read(range(number, number + 1))]))
         assert counts == pytest.approx([4000] * 4, rel=0.15)
+
+
+def test_rounds_stay_small_on_a_large_budget(monkeypatch):
+    baskets = random_baskets(1, 2000)
+    expected = pm.mine(baskets, min_count=200).digest
+    monkeypatch.setattr(armor, "MOST_ROUND_BYTES_OF_THREAD", 10_000)
+    found = pm.mine(baskets, min_count=200, algorithm="armor", memory="8G", threads=1)
+    assert found.digest == expected and found.stats["rounds"] > 1
 
 
 def test_a_burst_in_the_first_round_is_capped_and_costs_no_pass(monkeypatch):
