@@ -6,13 +6,9 @@ import subprocess
 import time
 
 from benchmarks.measure import BIN, WORK, generated, pmine, require_equal, row, table, warm
+from benchmarks.scaling import LONG_JOBS
 
 FOLDER, STATS = WORK / "checkpoint", WORK / "checkpoint.json"
-JOBS = {
-    "Rows split": ("T20I12D1M", "--min-support 0.15% --plan rows"),
-    "Search split": ("T40I8D1M", "--min-support 0.4% --plan search"),
-    "ARMOR": ("T20I12D10M", "--min-support 0.4% --algorithm armor --memory 256M"),
-}
 
 
 def main():
@@ -26,8 +22,8 @@ def main():
         "Resumed s",
         "Redone s",
     )
-    for title, (name, options) in JOBS.items():
-        words = (warm(generated(name)), *options.split(), "--count-only", "--threads", 1)
+    for title, (name, *options) in LONG_JOBS.items():
+        words = (warm(generated(name)), *options, "--count-only", "--threads", 1)
         saving = (*words, "--checkpoint", FOLDER)
         plain, expected = timed(words)
         shutil.rmtree(FOLDER, ignore_errors=True)
@@ -37,7 +33,7 @@ def main():
         rest, resumed = timed(saving)
         require_equal({stats["digest"], resumed["digest"]}, {expected["digest"]})
         saves, share = stats["checkpoint"]["saves"], 100 * stats["checkpoint"]["seconds"] / whole
-        row(f"{title}, {name}", plain, whole, saves, share, plain / 2, rest, rest - plain / 2)
+        row(f"{title}: {name} at {options[1]}", plain, whole, saves, share, plain / 2, rest, rest - plain / 2)
 
 
 def timed(words):

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.cells import LARGE
 from benchmarks.measure import BIN, generated, pmine, public_data, require_equal, row, stats_of, table, warm
@@ -26,27 +25,23 @@ def main():
         *(f"{ranks} ranks {unit}" for ranks in RANKS for unit in ("s", "efficiency")),
         "Start-up s",
     )
+    for cell in LARGE:
+        name = cell.name.partition("D")[0] + "D10M"
+        words = (warm(generated(name)), "--min-support", cell.min_support)
+        row(f"{name} at {cell.min_support}", *project(*words, repeats=3))
     name, min_count = DENSE
-    # CPU time does not depend on having the machine alone, so the long serial run goes on beside the others.
-    with ThreadPoolExecutor(2) as pool:
-        dense = pool.submit(project, public_data() / "fimi" / f"{name}.dat.gz", "--min-count", min_count)
-        for cell in LARGE:
-            name_of_10m = cell.name.partition("D")[0] + "D10M"
-            row(
-                f"{name_of_10m} at {cell.min_support}",
-                *project(warm(generated(name_of_10m)), "--min-support", cell.min_support),
-            )
-        row(f"{name} at {min_count}", *dense.result())
-
-
-def project(*words):
-    # The same budget a rank at every count, as on a cluster, where more ranks bring more memory.
-    alone, *teams = (
-        stats_of(
-            lambda command, ranks=ranks: [BIN / "mpirun", "-n", ranks, *command], *words, "--memory", "12G"
-        )[1]
-        for ranks in (1, *RANKS)
+    row(
+        f"{name} at {min_count}",
+        *project(public_data() / "fimi" / f"{name}.dat.gz", "--min-count", min_count),
     )
+
+
+def project(*words, repeats=1):
+    def once(ranks):
+        # The same budget a rank at every count, as on a cluster, where more ranks bring more memory.
+        return stats_of(lambda command: [BIN / "mpirun", "-n", ranks, *command], *words, "--memory", "12G")[1]
+
+    alone, *teams = (min(map(once, [ranks] * repeats), key=critical_path) for ranks in (1, *RANKS))
     figures = [critical_path(alone)]
     for stats in teams:
         require_equal(stats["digest"], alone["digest"])

@@ -1,10 +1,14 @@
 import os
+import time
 
 import numpy as np
 import pytest
 
+from parallel_mining.cluster.journal import Journal
+from parallel_mining.cluster.team import Team
 from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.hashing import MULTIPLIER
+from parallel_mining.kernels.toolchain import calling
 from parallel_mining.kernels.vocabulary import fingerprint_rows
 from tests.commands import ROOT, pmine
 
@@ -44,3 +48,11 @@ def test_kernels_are_compiled_once_by_one_rank_and_again_if_damaged(tmp_path):
     smallest = min(tmp_path.glob("*/*.o"), key=lambda path: path.stat().st_size)
     smallest.write_bytes(smallest.read_bytes()[:100])
     assert times_announced() == 1
+
+
+def test_loading_a_kernel_is_charged_to_start_up():
+    journal = Journal(Team())
+    with journal.phase("counting"), calling._loading():
+        time.sleep(0.1)
+    start_up, _, counting = (phase["wall_seconds"] for phase in journal.phases())
+    assert start_up >= 0.1 and start_up > counting
