@@ -75,6 +75,12 @@ def test_ordinary_variation_gives_the_clean_result(load, content):
     assert ids_of(baskets) == ["007", "A2", "7"]
 
 
+def test_a_repeated_header_is_found_wherever_it_falls(load):
+    for padding in range(70):
+        content = CLEAN + "7,tea," + "1" * padding + "\n" + CLEAN.replace("Order", "ORDER")
+        assert baskets_of(load(content)) == BASKETS
+
+
 def test_every_container_gives_the_same(tmp_path):
     FRAME.to_parquet(tmp_path / "a.parquet")
     FRAME.to_json(tmp_path / "a.jsonl", orient="records", lines=True)

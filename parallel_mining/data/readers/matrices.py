@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import LabelledRows
@@ -73,8 +72,7 @@ def _amounts(column: Any, place: str, reading: Reading) -> Array:
         amounts = cells.floats_of(column)
     else:
         codes, values = cells.encoded(column)
-        # Only the sign counts, so a comma may be either mark.
-        numbers, others = Numerals("point").read(pc.replace_substring_regex(values, r"(\d),(\d)", r"\1\2"))
+        numbers, others = Numerals().read(values)
         numbers[cells.among(values, PRESENT)] = 1
         if len(others := others.filter(~cells.among(others, PRESENT + ABSENT))):
             raise InputError(

@@ -15,6 +15,7 @@ from parallel_mining.kernels.arrays import Array
 GROUPED = r"^[-+]?(\d+|[1-9]\d{{0,2}}([{group} '\x{{a0}}\x{{202f}}]\d{{3}})+)([{point}]\d+)?$"
 WITH_POINT, WITH_COMMA = GROUPED.format(group=",", point="."), GROUPED.format(group=".", point=",")
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+UNUSUAL = r"\d[,' \x{a0}\x{202f}]\d|\x{2212}"
 FRACTION_OR_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 
@@ -27,12 +28,10 @@ class Numerals:
 
     def read(self, text: Any) -> tuple[Array, Any]:
         """The number that each text spells, or NaN; and the texts that are neither a number nor a blank."""
-        is_grouped = matches(text, r"\d[,' \x{a0}\x{202f}]\d|\x{2212}").any()
-        if is_grouped:
+        if matches(text, UNUSUAL if self.decimal == "point" else rf"\.\d|{UNUSUAL}").any():
             text = pc.replace_substring(text, "\u2212", "-")
-        if not self.decimal and matches(text, r"[.,]\d").any():
-            self._settle(text)
-        if is_grouped or self.decimal == "comma":
+            if not self.decimal:
+                self._settle(text)
             text = self._plain(text)
         is_number = matches(text, NUMBER)
         numbers = np.full(len(text), np.nan)

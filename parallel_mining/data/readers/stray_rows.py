@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from parallel_mining.data.readers.headers import is_numeric, key_of, rows_of
 from parallel_mining.data.readers.lines import Lines
 from parallel_mining.data.readers.reading import Reading, listed
 from parallel_mining.errors import InputError
+from parallel_mining.kernels.finding import NOT_FOUND, find_word
 
 TOTAL = "(grand )?totals?:?"
 # The parts of OrderNo, order_no and Order No.
@@ -22,7 +25,7 @@ def without_totals(
     # The last chunk that is not blank comes first.
     held: list[Lines] = []
     for lines in chunks:
-        if lines.utf8.rstrip(blank):
+        if re.search(rf'[^{mark}" \n]'.encode(), lines.utf8):
             yield from held
             held.clear()
         held.append(lines)
@@ -38,11 +41,12 @@ def without_totals(
 def without_repeats(lines: Lines, header: list[str], separator: str, name: str, reading: Reading) -> Lines:
     """Files that were joined end to end repeat their header, and may quote or spell it otherwise."""
     keys, longest = [key_of(cell) for cell in header if cell], max(header, key=len)
-    words, lowered = [word.encode().lower() for word in WORD.findall(longest)], lines.utf8.lower()
-    if not words or max(words, key=len) not in lowered:
+    words = [word.encode().lower() for word in WORD.findall(longest)]
+    longest_word = np.frombuffer(max(words, key=len, default=b""), np.uint8)
+    if not words or find_word(np.frombuffer(lines.utf8, np.uint8), longest_word) == NOT_FOUND:
         return lines
     to_line_end = b"[ _-]*".join(map(re.escape, words)) + rf'[" ]*({re.escape(separator)}.*)?\n'.encode()
-    kept, end = [], 0
+    lowered, kept, end = lines.utf8.lower(), [], 0
     for found in re.finditer(to_line_end, lowered):
         start = lowered.rfind(b"\n", 0, found.start()) + 1
         row, _ = next(rows_of(lines.utf8[start : found.end()].decode().lstrip("\ufeff"), separator), ([], 0))
