@@ -4,8 +4,17 @@ import json
 
 import parallel_mining as pm
 from benchmarks.cells import LARGE
-from benchmarks.measure import WORK, generated, lists_of, pmine, pyfim_count, require_equal, row, table
-from benchmarks.oracle import one_core
+from benchmarks.measure import (
+    WORK,
+    generated,
+    lists_of,
+    one_core,
+    pmine,
+    pyfim_count,
+    require_equal,
+    row,
+    table,
+)
 
 
 def main():

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,6 +67,15 @@ def run(command, repeats=1, **options):
         seconds, peak_bytes = done.stderr.split()[-2:]
         runs.append(Process(float(seconds), int(peak_bytes), done.stdout))
     return min(runs)
+
+
+@contextmanager
+def one_core():
+    """ARMOR reads ahead on a thread, which must not get a core that its peer lacks."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    yield
+    os.sched_setaffinity(0, cores)
 
 
 def run_within(seconds, command, **options):

@@ -4,14 +4,12 @@ Both run in this process, on one core with one thread. The Oracle counts the fre
 border, and is charged for arranging them only in the ratio that says so.
 """
 
-import os
-from contextlib import contextmanager
 
 import numpy as np
 
 import parallel_mining as pm
 from benchmarks.cells import LARGE
-from benchmarks.measure import WORK, fastest, generated, public_data, require_equal, row, table
+from benchmarks.measure import WORK, fastest, generated, one_core, public_data, require_equal, row, table
 from parallel_mining.api.mining_options import MiningOptions
 from parallel_mining.cluster.job import Job
 from parallel_mining.counting.oracle import Oracle
@@ -62,12 +60,3 @@ def frequent_and_border(job, store, min_support):
     store_ids = np.flatnonzero(store.catalogue.item_counts >= question.min_count).astype(np.int32)
     batches = [*result.batches(store_ids), *answer.problem.border.batches]
     return Rows.joined(batch.rows for batch in batches), np.concatenate([batch.counts for batch in batches])
-
-
-@contextmanager
-def one_core():
-    """ARMOR reads ahead on a thread, which must not get a core that the Oracle lacks."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    yield
-    os.sched_setaffinity(0, cores)

@@ -177,15 +177,13 @@ def to_rules():
     path = WORK / "online_retail.csv"
     with gzip.open(public_data() / "files/online_retail.csv.gz") as packed, path.open("wb") as file:
         shutil.copyfileobj(packed, file)
-    ours = run([sys.executable, "-c", OURS, path], 5)
+    scripts = {"pmine": OURS} | {
+        f"pandas, {title}, mlxtend's fpgrowth": THEIRS.format(encoding=encoding)
+        for title, encoding in ENCODINGS.items()
+    }
+    turns = [[run([sys.executable, "-c", script, path]) for script in scripts.values()] for _ in range(5)]
+    quickest = list(map(min, zip(*turns, strict=True)))
     table("Online Retail at 1%, CSV to rules in a frame", "Seconds", "Peak MB", "Times pmine's")
-    row("pmine", ours.seconds, ours.peak_bytes // 10**6, "")
-    for title, encoding in ENCODINGS.items():
-        theirs = run([sys.executable, "-c", THEIRS.format(encoding=encoding), path])
-        require_equal(ours.stdout, theirs.stdout)
-        row(
-            f"pandas, {title}, mlxtend's fpgrowth",
-            theirs.seconds,
-            theirs.peak_bytes // 10**6,
-            theirs.seconds / ours.seconds,
-        )
+    for title, process in zip(scripts, quickest, strict=True):
+        require_equal(quickest[0].stdout, process.stdout)
+        row(title, process.seconds, process.peak_bytes // 10**6, process.seconds / quickest[0].seconds)

@@ -1,6 +1,6 @@
 """Long jobs as whole processes of one thread: two ranks against one, and eight ranks on the same two cores."""
 
-from benchmarks.measure import generated, pmine, require_equal, row, table, warm
+from benchmarks.measure import generated, one_core, pmine, require_equal, row, table, warm
 
 LONG_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 25, "--plan", "search"),
@@ -15,7 +15,9 @@ def main():
     for title, (name, *words) in LONG_JOBS.items():
         words = [*words, "--count-only", "--threads", 1]
         warm(generated(name))
-        runs = [pmine(generated(name), *words, ranks=ranks) for ranks in (2, 1, 8)]
+        with one_core():
+            runs = [pmine(generated(name), *words)]
+        runs += [pmine(generated(name), *words, ranks=ranks) for ranks in (2, 8)]
         require_equal(len({run.stdout for run in runs}), 1)
-        two, one, eight = (run.seconds for run in runs)
+        one, two, eight = (run.seconds for run in runs)
         row(f"{title}: {name} at {words[1]}", one, two, eight, one / two, eight / two)

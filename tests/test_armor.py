@@ -77,7 +77,8 @@ def test_rounds_of_data_sorted_by_shop_are_fair_samples(tmp_path, monkeypatch, a
 def test_rounds_stay_small_on_a_large_budget(monkeypatch):
     baskets = random_baskets(1, 2000)
     expected = pm.mine(baskets, min_count=200).digest
-    monkeypatch.setattr(armor, "MOST_ROUND_BYTES_OF_THREAD", 10_000)
+    monkeypatch.setattr(armor, "USUAL_ROUND_BYTES", 10_000)
+    monkeypatch.setattr(armor, "LEAST_PART_OF_THREAD", 0)
     found = pm.mine(baskets, min_count=200, algorithm="armor", memory="8G", threads=1)
     assert found.digest == expected and found.stats["rounds"] > 1
 

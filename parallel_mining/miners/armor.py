@@ -32,7 +32,8 @@ CANDIDATES_SHARE, CANDIDATES_BYTES = 1 / 3, 112 * MEGABYTE
 # Past two passes each batch of candidates costs one, so batches are larger than usual.
 FURTHER_BATCH_BYTES = 12 * MEGABYTE
 # Larger rounds are no quicker, as new memory costs more than reading again, and progress is saved between rounds.
-MOST_ROUND_BYTES_OF_THREAD = 128 * MEGABYTE
+# A rank's part does not shrink without end, since every rank does all the revising of a round.
+USUAL_ROUND_BYTES, LEAST_PART_OF_THREAD = 128 * MEGABYTE, 32 * MEGABYTE
 # A round with fewer rows of a just frequent itemset says little. Larger rounds than fit use scratch space.
 LEAST_COUNT_OF_ROUND = 40
 
@@ -164,7 +165,8 @@ class BasketWeigher:
         self._allowance = int(problem.job.memory * ROUND_SHARE) + ROUND_BYTES
         most_rounds = max(problem.question.min_count // LEAST_COUNT_OF_ROUND, 1)
         threads = min(self._job.team.gather(self._job.threads))
-        round_bytes = min(self._allowance, MOST_ROUND_BYTES_OF_THREAD * threads)
+        usual_part = max(USUAL_ROUND_BYTES // self._job.team.size, LEAST_PART_OF_THREAD * threads)
+        round_bytes = min(self._allowance, usual_part)
         n_rounds = min(_bytes_of_rows(problem) // round_bytes + 1, most_rounds)
         self.n_rounds = problem.checkpoint.pinned("n_rounds", lambda: n_rounds)
         self.rounds = Rounds(problem.transactions, problem.job, self.n_rounds)
