@@ -4,7 +4,6 @@ Both run in this process, on one core with one thread. The Oracle counts the fre
 border, and is charged for arranging them only in the ratio that says so.
 """
 
-
 import numpy as np
 
 import parallel_mining as pm

@@ -5,14 +5,13 @@ import math
 
 from parallel_mining.cluster.resources import format_size
 from parallel_mining.counting.direct import ROWS_SHARE
-from parallel_mining.miners import armor, dci
+from parallel_mining.miners import dci
 from parallel_mining.miners.dci_plan import itemsets_if_independent
 from parallel_mining.miners.levelwise import LevelTooLargeError
 from parallel_mining.miners.problem import Problem
 from parallel_mining.miners.search import Bulk, budget_to_search, fits_search
-from parallel_mining.miners.two_pass import bytes_of_candidate
 
-# Each is a module here with a collective `mine(problem)`. Those that "auto" never picks are imported when used.
+# Each is a module here with a collective `mine(problem)`. All but DCI are imported when needed.
 ALGORITHMS = ("dci", "armor", "cba", "apriori", "fpgrowth")
 
 
@@ -49,9 +48,11 @@ def _choose(problem: Problem) -> tuple[str, str]:
     if n_bytes <= job.memory * ROWS_SHARE or fits_search(job, problem.counts, Bulk.at_most(problem)):
         return "dci", f"{size}, and fit in memory"
     size += f", too much for --memory {format_size(job.memory)}"
+    from parallel_mining.miners import armor, two_pass
+
     n_expected = itemsets_if_independent(
         problem.counts, len(problem.transactions), problem.question.min_count
     )
-    if armor.room_beside_pairs(problem) < n_expected * bytes_of_candidate(3, 1):
+    if armor.room_beside_pairs(problem) < n_expected * two_pass.bytes_of_candidate(3, 1):
         return "dci", f"{size}, and ARMOR's candidates would not fit either; the rest waits in scratch space"
     return "armor", f"{size}, so they are streamed"
