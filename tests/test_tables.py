@@ -1,4 +1,6 @@
 import json
+import random
+import re
 import uuid
 
 import h5py
@@ -14,12 +16,13 @@ from scipy import sparse
 
 import parallel_mining as pm
 from parallel_mining.cluster.job import Job
-from parallel_mining.data.readers import delimited, lines
+from parallel_mining.data.readers import arff, delimited, lines, matrices
 from parallel_mining.data.readers.options import ReaderOptions
 from parallel_mining.data.readers.tables import read_table
 from tests.baskets import baskets_of, random_baskets
 from tests.commands import ROOT
 
+BLANKS = " \t"
 PEOPLE = "Name,Age,Zip,Pet\nAda,30,007,cat\nBo,?,120,\nCy,2.5,120,?\n"
 ARFF = """% A comment
 @RELATION 'the weather'
@@ -83,7 +86,7 @@ def test_numbers_as_spreadsheets_write_them(saved, written, expected):
 
 def test_a_column_has_one_decimal_mark_throughout(saved, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 16)
-    monkeypatch.setattr(delimited, "BATCH_BYTES", 1)
+    monkeypatch.setattr(delimited.Parser, "_bytes_of_batch", lambda *_: 1)
     thousands = "a;1.200\n" * 9
     assert set(columns_of(saved("k;n\na;0,5\n" + thousands))["n"].to_pylist()) == {0.5, 1200}
     assert set(columns_of(saved("k;n\n" + thousands + "a;0.5\n"))["n"].to_pylist()) == {0.5, 1.2}
@@ -140,6 +143,33 @@ def test_arff(saved, rows):
     assert baskets_of(pm.load(saved(ARFF + rows)))[1] == {"the sky=wet, cold"}
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_arff_however_its_rows_are_spelled(saved, monkeypatch, seed):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 50)
+    monkeypatch.setattr(arff, "CHUNK_BYTES", 20)
+    choice = random.Random(seed).choice
+    values = ["plain", "a, b", "it's", '5" nail', "{1}", "% off", "x\\y", "tab\tbed", "é}"]
+    rows = [[choice(values[: choice([2, 9])]) for _ in range(4)] for _ in range(40)]
+
+    def spelled(value):
+        quote = choice(["'", '"', ""] if value == "plain" else "'\"")
+        return quote + re.sub(rf"([{quote}\\])", r"\\\1", value).replace("\t", "\\t") + quote
+
+    def dense(row):
+        return choice([",", " , ", "\t", ",\t", " \t "]).join(map(spelled, row))
+
+    def sparse(row):
+        given = [
+            f"{index}{choice(BLANKS)}{spelled(value)}" for index, value in enumerate(row) if value != "plain"
+        ]
+        return "{" + choice([",", " ,\t"]).join(given) + choice(["}", " }"])
+
+    header = "".join(f"@attribute c{n}\t{{{','.join(map(spelled, values))}}}\n" for n in range(4))
+    body = "".join(choice([dense, sparse])(row) + choice(["\n", "\t\n\n", " % it's {\n"]) for row in rows)
+    table = columns_of(saved(f"@relation r\n{header}@data\n{body}"))
+    assert [list(row.values()) for row in table.to_pylist()] == rows
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -147,6 +177,11 @@ def test_arff(saved, rows):
         (ARFF + "sunny,hot,a\n", "'hot' is not a number"),
         (ARFF + "sunny,1,a\nsunny,1\n", "line 9: .* 2 cells"),
         (ARFF + "{3 a}\n", "line 8: a sparse row"),
+        (ARFF + "{1 2}\n{1 2\n", "line 9: a sparse row"),
+        (ARFF + "{1}\n", "a sparse row"),
+        (ARFF + "{1 2,,}\n", "a sparse row"),
+        (ARFF + "{" + "9" * 30 + " a}\n", "a sparse row"),
+        (ARFF + 'sunny\t1\t"a\n', "line 8: a quote opens"),
         (ARFF + "{1 2}, {5}\n", "no weights"),
         (ARFF + "sunny,1,a,{2}\n", "no weights"),
         (ARFF.replace("REAL", "relational"), "line 4: .*'relational'"),
@@ -192,6 +227,22 @@ def test_numbers_fall_into_ranges_of_equal_frequency():
 )
 def test_a_matrix_as_text(saved, content):
     assert baskets_of(pm.load(saved(content), format="matrix", id="T")) == [{"a"}, set(), {"a", "b"}]
+
+
+def test_a_wide_matrix_of_many_types(saved, monkeypatch):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 2000)
+    monkeypatch.setattr(matrices, "CELLS_AT_ONCE", 200)
+    is_held = np.random.default_rng(0).random((30, 300)) < 0.1
+    expected = [set(map(str, np.flatnonzero(row))) for row in is_held]
+    frame = pd.DataFrame(is_held * 1).astype(
+        {n: (int, bool, str, "category")[n // 10 % 4] for n in range(300)}
+    )
+    path = saved(frame.to_csv(index=False))
+    assert baskets_of(pm.load(frame, format="matrix")) == expected
+    assert baskets_of(pm.load(path, format="matrix", header=True)) == expected
+    frame.loc[17, 223] = "maybe"
+    with pytest.raises(pm.InputError, match="'223' holds 'maybe'"):
+        pm.load(frame, format="matrix")
 
 
 def test_the_margins_of_a_pivot_table_are_no_items(saved):

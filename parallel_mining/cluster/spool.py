@@ -14,6 +14,7 @@ from parallel_mining.errors import OutputError
 from parallel_mining.kernels.arrays import nbytes
 
 Piece = TypeVar("Piece", bound=tuple[Any, ...])
+Member = TypeVar("Member")
 
 
 class _Spilled(NamedTuple):
@@ -98,10 +99,10 @@ def using_scratch_space() -> Iterator[None]:
 
 
 def in_groups(
-    pieces: Iterable[Piece], most_bytes: float, size_of: Callable[[Piece], int] = nbytes
-) -> Iterator[list[Piece]]:
+    pieces: Iterable[Member], most_bytes: float, size_of: Callable[[Any], int] = nbytes
+) -> Iterator[list[Member]]:
     """Runs of pieces that keep to a size, unless one piece alone is larger."""
-    group: list[Piece] = []
+    group: list[Member] = []
     n_bytes = 0
     for piece in pieces:
         size = size_of(piece)

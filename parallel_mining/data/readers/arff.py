@@ -1,6 +1,5 @@
 """Weka's ARFF as a sheet. Its rows, dense or sparse, are respelled as CSV for Arrow to parse."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from parallel_mining.data.labels import Labels
 from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.delimited import Parser
 from parallel_mining.data.readers.lines import CHUNK_BYTES, Lines, Text
@@ -16,17 +16,14 @@ from parallel_mining.data.readers.numerals import Numerals
 from parallel_mining.data.readers.reading import Reading, shown
 from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
+from parallel_mining.kernels.arff import fill_in, requote
+from parallel_mining.kernels.arrays import Texts
 
-QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+QUOTED = r'"(?:[^"]|"")*+"'
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(\w+).*)", re.IGNORECASE)
 VALUE = re.compile(rf"{QUOTED}|[^,\s][^,]*")
-QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])(?:{QUOTED}|%.*)")
-SPARSE_ROW = re.compile(r'\{((?:\s*\d+\s+(?:"(?:[^"]|"")*+"|[^,{}"]++)\s*(?:,|(?=\})))*+)\s*\}')
-SPARSE_CELL = re.compile(r'(\d+)\s+("(?:[^"]|"")*+"|[^,]+)')
-WEIGHT = re.compile(r",\s*\{[\d.]+\}\s*$")
-QUOTED_OR_TAB = re.compile(rb'("[^"\n]*")|(?<=[^,\s]) *+\t[ \t]*+(?=[^,\s])')
+WEIGHT = re.compile(r"[,\t]\s*\{[\d.]+\}\s*(%.*)?$")
 NUMERIC_TYPES, TEXT_TYPES = ("numeric", "real", "integer"), ("string", "date")
-ESCAPES = {"n": " ", "r": " ", "t": "\t"}
 
 
 class Attribute(NamedTuple):
@@ -37,7 +34,7 @@ class Attribute(NamedTuple):
     @property
     def omitted(self) -> str:
         """What a sparse row means by leaving the attribute out."""
-        return _as_csv(self.declared[0]) if self.declared else "0" if self.is_numeric else "?"
+        return _as_csv(self.declared[0] or "?") if self.declared else "0" if self.is_numeric else "?"
 
 
 def arff_sheet(text: Text, reading: Reading) -> Sheet:
@@ -45,7 +42,8 @@ def arff_sheet(text: Text, reading: Reading) -> Sheet:
     parser = Parser(text.name, ",", len(attributes), reading)
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
-        chunks = (part for lines in text for part in _dense(_respelled(lines), attributes, text.name))
+        omitted = Labels.of(attribute.omitted for attribute in attributes).texts
+        chunks = (part for lines in text for part in _dense(lines, omitted, text.name))
         for batch in parser.parse(chunks, columns):
             yield [
                 _typed(array, attributes[column], text.name)
@@ -57,11 +55,8 @@ def arff_sheet(text: Text, reading: Reading) -> Sheet:
 
 def _read_header(text: Text) -> list[Attribute]:
     attributes: list[Attribute] = []
-    while lines := text.start.split("\n")[:-1]:
-        for position, written in enumerate(lines):
-            line = QUOTED_OR_COMMENT.sub(
-                lambda found: "" if found[0][0] == "%" else found[0], written
-            ).strip()
+    while lines := _requoted(text.start.encode()).decode().split("\n")[:-1]:
+        for position, line in enumerate(map(str.strip, lines)):
             if line.lower() == "@data" and attributes:
                 text.drop(position + 1)
                 return attributes
@@ -87,61 +82,43 @@ def _attribute(line: str, place: str) -> Attribute:
 
 
 def _unquoted(value: str) -> str:
-    if re.fullmatch(QUOTED, value):
-        value = re.sub(r"\\(.)", lambda escape: ESCAPES.get(escape[1], escape[1]), value[1:-1])
-    return value.strip()
+    return (value[1:-1].replace('""', '"') if re.fullmatch(QUOTED, value) else value).strip()
 
 
 def _as_csv(value: str) -> str:
-    return '"' + value.replace('"', '""') + '"'
+    return '"' + value.replace('"', '""') + '"' if '"' in value or "," in value else value
 
 
-def _respelled(lines: Lines) -> Lines:
-    """With CSV's quotes, and without comments."""
-    if not any(mark in lines.utf8 for mark in b"'\"%"):
-        return lines
-    text = lines.utf8.decode()
-    spellings = {
-        found: "" if found[0] == "%" else _as_csv(_unquoted(found))
-        for found in set(QUOTED_OR_COMMENT.findall(text))
-    }
-    return lines._replace(utf8=QUOTED_OR_COMMENT.sub(lambda found: spellings[found[0]], text).encode())
+def _requoted(utf8: bytes) -> bytes:
+    if not any(mark in utf8 for mark in b"'\"%"):
+        return utf8
+    csv = np.empty(2 * len(utf8), np.uint8)
+    return csv[: requote(np.frombuffer(utf8, np.uint8), csv)].tobytes()
 
 
-def _with_commas(lines: Lines) -> Lines:
-    """Weka also takes tabs between values."""
-    if b"\t" not in lines.utf8:
-        return lines
-    return lines._replace(utf8=QUOTED_OR_TAB.sub(lambda found: found[1] or b",", lines.utf8))
-
-
-def _dense(lines: Lines, attributes: list[Attribute], name: str) -> Iterator[Lines]:
-    if b"{" not in lines.utf8:
-        yield _with_commas(lines)
+def _dense(lines: Lines, omitted: Texts, name: str) -> Iterator[Lines]:
+    utf8 = _requoted(lines.utf8)
+    if b"{" not in utf8 and b"\t" not in utf8:
+        yield lines._replace(utf8=utf8)
         return
-    omitted = [attribute.omitted for attribute in attributes]
+    text, starts = np.frombuffer(utf8, np.uint8), np.empty(len(omitted.offsets) - 1, np.int64)
+    csv = np.empty(CHUNK_BYTES + len(text) + len(omitted.utf8) + len(starts), np.uint8)
+    position, line = 0, lines.first_line
+    while position < len(text):
+        position, n_bytes, n_lines = fill_in(text, position, omitted, starts, CHUNK_BYTES, csv)
+        if not n_lines:
+            row = lines.utf8.split(b"\n")[line - lines.first_line].decode()
+            raise _malformed(row, len(starts), f"{name}, line {line}")
+        yield Lines(csv[:n_bytes].tobytes(), line, n_lines)
+        line += n_lines
 
-    def filled_in(line: int, row: str) -> str:
-        if WEIGHT.search(row):
-            raise InputError(
-                f"{name}, line {line}: pmine takes no weights of rows, as in {shown(row)}; remove them"
-            )
-        if not row.lstrip().startswith("{"):
-            return row + "\n"
-        given = {int(index): value for index, value in SPARSE_CELL.findall(row.strip()[1:-1])}
-        if not SPARSE_ROW.fullmatch(row.strip()) or max(given, default=0) >= len(omitted):
-            raise InputError(
-                f"{name}, line {line}: a sparse row is {{INDEX VALUE, ...}}, with indexes from 0 to "
-                f"{len(omitted) - 1}; not {shown(row)}"
-            )
-        values = omitted.copy()
-        for index, value in given.items():
-            values[index] = value
-        return ",".join(values) + "\n"
 
-    rows = enumerate(lines.utf8.decode().split("\n")[:-1], lines.first_line)
-    while part := list(itertools.islice(rows, CHUNK_BYTES // len(omitted) + 1)):
-        yield Lines("".join(itertools.starmap(filled_in, part)).encode(), part[0][0], len(part))
+def _malformed(row: str, n_attributes: int, place: str) -> InputError:
+    if WEIGHT.search(row):
+        return InputError(f"{place}: pmine takes no weights of rows, as in {shown(row)}; remove them")
+    return InputError(
+        f"{place}: a sparse row is {{INDEX VALUE, ...}}, with indexes from 0 to {n_attributes - 1}; not {shown(row)}"
+    )
 
 
 def _typed(column: Any, attribute: Attribute, name: str) -> Any:

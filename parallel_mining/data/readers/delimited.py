@@ -22,7 +22,11 @@ from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.records import NO_QUOTE, whole_records
 from parallel_mining.kernels.tokenizing import padded
 
-BATCH_BYTES = 2 << 20
+# Each column of a batch costs some calls, so a batch of many columns is larger, as far as the budget allows.
+BYTES_OF_COLUMN, BATCH_SHARE = 1 << 17, 1 / 16
+LEAST_BATCH_BYTES, BATCH_BYTES_ON_ANY_BUDGET, MOST_BATCH_BYTES = 2 << 20, 8 << 20, 128 << 20
+# Parsed, a text of one-letter cells takes several times its size.
+PIECES_OF_BATCH = 16
 SURPLUS_SPACE = re.compile(rb'("[^"\n]*")|^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+', re.MULTILINE)
 
 
@@ -76,15 +80,22 @@ class Parser:
             null_values=self._missing,
             strings_can_be_null=True,
         )
+        batch_bytes = self._bytes_of_batch(len(columns))
+        groups = in_groups(chunks, batch_bytes / PIECES_OF_BATCH, lambda lines: len(lines.utf8))
         tables = self._reading.job.map(
-            lambda records: self._parse(records, conversion), self._whole_records(chunks)
+            lambda records: self._parse(records, conversion), self._whole_records(map(Lines.joined, groups))
         )
         # A few columns of a chunk are too little to hide the Python of the steps that follow.
-        for group in in_groups(tables, BATCH_BYTES, pa.Table.get_total_buffer_size):
+        for group in in_groups(tables, batch_bytes, pa.Table.get_total_buffer_size):
             batch = [column.combine_chunks() for column in pa.concat_tables(group).columns]
             batch = list(map(self._blanked, batch)) if is_padded else batch
             self._reading.count_blanks(sum(column.null_count for column in batch))
             yield batch
+
+    def _bytes_of_batch(self, n_columns: int) -> float:
+        job = self._reading.job
+        affordable = max(job.memory * BATCH_SHARE / job.threads, BATCH_BYTES_ON_ANY_BUDGET)
+        return max(min(n_columns * BYTES_OF_COLUMN, affordable, MOST_BATCH_BYTES), LEAST_BATCH_BYTES)
 
     def _blanked(self, column: Any) -> Any:
         """Arrow's parser knows the words for a missing value only without padding."""
@@ -96,7 +107,7 @@ class Parser:
         rest = Lines(b"", 0, 0)
         for lines in chunks:
             if rest.utf8:
-                lines = Lines(rest.utf8 + lines.utf8, rest.first_line, rest.n_lines + lines.n_lines)
+                lines = Lines.joined([rest, lines])
             text = padded(lines.utf8)
             end, stray, n_blank = whole_records(text, ord(self._separator))
             self._reading.skip(n_blank, "left blank")

@@ -38,6 +38,11 @@ class Lines(NamedTuple):
     first_line: int
     n_lines: int
 
+    @classmethod
+    def joined(cls, parts: list["Lines"]) -> "Lines":
+        texts, first_lines, counts = zip(*parts, strict=True)
+        return cls(b"".join(texts), first_lines[0], sum(counts))
+
     def line_at(self, position: int) -> int:
         return self.first_line + self.utf8.count(b"\n", 0, position)
 

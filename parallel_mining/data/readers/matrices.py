@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from parallel_mining.cluster.spool import in_groups
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.numbering import LabelledRows
 from parallel_mining.data.readers import cells
@@ -25,6 +28,7 @@ from parallel_mining.kernels.arrays import Array, Rows
 PRESENT, ABSENT = ["true", "t", "yes", "y", "x", "✓"], ["false", "f", "no", "n"]
 FEWEST_IDS = 5
 BOOLEANS_PER_ENTRY = 8
+CELLS_AT_ONCE = 1 << 17
 
 
 def read_matrix(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]:
@@ -33,23 +37,35 @@ def read_matrix(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]:
     labels = Labels.of(headings[name].strip() for name in columns).texts
 
     def block(numbered: tuple[int, list[Any]]) -> LabelledRows:
-        (position, batch), holders, start = numbered, [], []
-        for name, column in zip(columns, batch, strict=False):
-            amounts = _amounts(column, sheet.place_of(name), reading)
+        (position, batch), present, start = numbered, [], []
+        plain, n_rows = list(map(_decoded, batch[: len(columns)])), len(batch[0])
+        for run in _runs_of_a_type(plain):
+            amounts = _amounts(plain[run], columns[run], sheet)
+            if not reading.options.columns:
+                _refuse_ids(amounts, columns[run], sheet)
             if not reading.options.format and ((amounts != 0) & (amounts != 1) & ~np.isnan(amounts)).any():
                 raise unknown_form(sheet.name, sheet.columns)
-            holders.append(np.flatnonzero(amounts > 0))
-            start.append(amounts[:SAMPLE_ROWS].copy())
-        if not position and not reading.options.columns:
-            _refuse_misfits(start, columns[-1], sheet)
-        items = np.repeat(np.arange(len(columns)), list(map(len, holders)))
-        rows = rows_of_entries(np.concatenate(holders), items, len(batch[0]))
+            present.append(np.flatnonzero(amounts > 0) + run.start * n_rows)
+            start += [] if position else [amounts[:, :SAMPLE_ROWS].copy()]
+        if start and not reading.options.columns:
+            _refuse_misfits(np.concatenate(start), columns[-1], sheet)
+        rows = _rows_holding(np.concatenate(present), n_rows)
         return LabelledRows(rows, labels, cells.row_ids(batch[len(columns) :]))
 
     return reading.job.map(block, enumerate(sheets.batches([*columns, *sheets.ids])))
 
 
-def _refuse_misfits(start: list[Array], last: str, sheet: Sheet) -> None:
+def _decoded(column: Any) -> Any:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _rows_holding(present: Array, n_rows: int) -> Rows:
+    """From the places of the items that are present, counted column after column."""
+    items, holders = np.divmod(present, n_rows)
+    return rows_of_entries(holders, items, n_rows)
+
+
+def _refuse_misfits(start: Array, last: str, sheet: Sheet) -> None:
     """What the first rows show to be something other than amounts of items."""
     amounts = np.nan_to_num(start)
     if amounts.any() and np.isin(amounts, (0, -1)).all():
@@ -66,29 +82,39 @@ def _refuse_misfits(start: list[Array], last: str, sheet: Sheet) -> None:
         )
 
 
-def _amounts(column: Any, place: str, reading: Reading) -> Array:
-    """Above 0 where the item is present."""
-    if pa.types.is_boolean(column.type) or cells.is_numeric(column.type):
-        amounts = cells.floats_of(column)
-    else:
-        codes, values = cells.encoded(column)
-        numbers, others = Numerals().read(values)
-        numbers[cells.among(values, PRESENT)] = 1
-        if len(others := others.filter(~cells.among(others, PRESENT + ABSENT))):
-            raise InputError(
-                f"{place} holds {shown(others[0].as_py())}, but a matrix has numbers, true and false, or yes and "
-                "no; name the column with --id or --ignore, or give --format table"
-            )
-        amounts = numbers[codes]
-    # Quantities recur and are often 0; ids and totals would be an item in every basket.
-    filled = amounts[~np.isnan(amounts)]
-    could_be_ids = len(filled) >= FEWEST_IDS and np.count_nonzero(filled) >= len(filled) - 1
-    if could_be_ids and not reading.options.columns and len(np.unique(filled)) > len(filled) * 0.8:
+def _runs_of_a_type(columns: list[Any]) -> Iterator[slice]:
+    """A matrix may have thousands of short columns, so they are read many at once."""
+    for _, positions in groupby(range(len(columns)), lambda position: columns[position].type):
+        for run in in_groups(positions, CELLS_AT_ONCE, lambda position: len(columns[position])):
+            yield slice(run[0], run[-1] + 1)
+
+
+def _amounts(columns: list[Any], names: list[str], sheet: Sheet) -> Array:
+    """A row for each of these columns of one type: above 0 where the item is present."""
+    joined, shape = pa.concat_arrays(columns), (len(columns), len(columns[0]))
+    if pa.types.is_boolean(joined.type) or cells.is_numeric(joined.type):
+        return cells.floats_of(joined).reshape(shape)
+    codes, values = cells.encoded(joined)
+    numbers, others = Numerals().read(values)
+    numbers[cells.among(values, PRESENT)] = 1
+    if len(others := others.filter(~cells.among(others, PRESENT + ABSENT))):
+        holds_it = np.asarray(pc.equal(values, others[0]))[codes].reshape(shape).any(axis=1)
         raise InputError(
-            f"{place} has another number in nearly every row, as ids do; name it with --id or --ignore or, "
-            "if it is an item, list the items with --columns"
+            f"{sheet.place_of(names[holds_it.argmax()])} holds {shown(others[0].as_py())}, but a matrix has numbers, "
+            "true and false, or yes and no; name the column with --id or --ignore, or give --format table"
         )
-    return amounts
+    return numbers[codes].reshape(shape)
+
+
+def _refuse_ids(amounts: Array, names: list[str], sheet: Sheet) -> None:
+    """Quantities recur and are often 0; ids and totals would be an item in every basket."""
+    for position in np.flatnonzero(np.count_nonzero(amounts == 0, axis=1) <= 1):
+        filled = amounts[position][~np.isnan(amounts[position])]
+        if len(filled) >= FEWEST_IDS and len(np.unique(filled)) > len(filled) * 0.8:
+            raise InputError(
+                f"{sheet.place_of(names[position])} has another number in nearly every row, as ids do; name it "
+                "with --id or --ignore or, if it is an item, list the items with --columns"
+            )
 
 
 def as_array(source: Any) -> tuple[Any, list[str]] | None:
@@ -120,6 +146,5 @@ def read_array(matrix: Any, names: list[str]) -> Iterator[LabelledRows]:
                 np.ones(part.shape[0], bool), part.data > 0
             )
         else:
-            items, holders = np.divmod(np.flatnonzero(np.asarray(part).T), len(part))
-            rows = rows_of_entries(holders, items, len(part))
+            rows = _rows_holding(np.flatnonzero(np.asarray(part).T), len(part))
         yield LabelledRows.among(labels, rows)

@@ -40,12 +40,13 @@ def without_totals(
 
 def without_repeats(lines: Lines, header: list[str], separator: str, name: str, reading: Reading) -> Lines:
     """Files that were joined end to end repeat their header, and may quote or spell it otherwise."""
-    keys, longest = [key_of(cell) for cell in header if cell], max(header, key=len)
+    longest = max(header, key=len)
     words = [word.encode().lower() for word in WORD.findall(longest)]
     longest_word = np.frombuffer(max(words, key=len, default=b""), np.uint8)
     if not words or find_word(np.frombuffer(lines.utf8, np.uint8), longest_word) == NOT_FOUND:
         return lines
     to_line_end = b"[ _-]*".join(map(re.escape, words)) + rf'[" ]*({re.escape(separator)}.*)?\n'.encode()
+    keys = [key_of(cell) for cell in header if cell]
     lowered, kept, end = lines.utf8.lower(), [], 0
     for found in re.finditer(to_line_end, lowered):
         start = lowered.rfind(b"\n", 0, found.start()) + 1
