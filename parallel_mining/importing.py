@@ -1,8 +1,10 @@
 """Importing quickly, since imports are most of a small job."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 
 @contextmanager
@@ -19,3 +21,13 @@ def importing() -> Iterator[None]:
             gc.unfreeze()
         if was_collecting:
             gc.enable()
+
+
+def hide(package: str) -> None:
+    """From now on, this process behaves as if the package were not installed."""
+
+    def find_spec(name: str, *_: object) -> None:
+        if name == package:
+            raise ModuleNotFoundError(f"{name} is hidden from this process", name=name)
+
+    sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))

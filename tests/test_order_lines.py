@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import logging
+import os
 import random
 
 import h5py
@@ -15,7 +16,7 @@ import pytest
 import parallel_mining as pm
 from parallel_mining.data.readers import grouping, lines
 from tests.baskets import baskets_of
-from tests.commands import error_of, pmine
+from tests.commands import ROOT, error_of, pmine
 
 CLEAN = "Order No,Item,Qty\n007,whole milk,1\nA2,café,2\n007,café,-1\n7,tea,3\n007,café,1\n"
 BASKETS = [{"whole milk", "café"}, {"café"}, {"tea"}]
@@ -227,6 +228,7 @@ def test_the_report_counts_what_was_skipped(load, caplog):
         (FRAME.to_json(), {}, "one JSON document"),
         (FRAME.to_json(orient="split"), {}, "one JSON document"),
         ('{"Order No": 1, "Item": [{"sku": 2}]}\n' * 2, {}, "'Item' holds objects with the keys 'sku'"),
+        ('{"Order No": 1, "Item": [["a"], ["b"]]}\n' * 2, {}, "'Item' holds lists of lists"),
         (CLEAN + "Item,Order No,Qty\ntea,8,1\n", {}, "line 7: the header comes again in another order"),
         ("Order No;Item;Qty\n1;a;1.200\n", {"where": "Qty>5"}, "'1.200'.*--decimal comma"),
         ("", {}, "is empty"),
@@ -327,3 +329,12 @@ def test_online_retail_by_other_columns(public_data):
     assert folded.catalogue.n_items == 3958
     assert len(pm.load(path, id="InvoiceNo", item="Description")) == 24_446
     assert len(pm.load(path, id="InvoiceNo", item="StockCode", where="InvoiceNo~^C")) == 3836
+
+
+def test_the_command_does_not_wait_for_pandas():
+    profiled = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    imports = pmine(
+        "info", ROOT / "examples/orders.csv", "--id", "Invoice", "--item", "Code", env=profiled
+    ).stderr
+    assert "pyarrow.compute" in imports
+    assert "pandas.core" not in imports

@@ -245,6 +245,22 @@ def test_a_wide_matrix_of_many_types(saved, monkeypatch):
         pm.load(frame, format="matrix")
 
 
+def test_a_header_longer_than_the_sample_is_no_basket(saved):
+    header = ",".join(f"product {n}" for n in range(lines.SAMPLE_BYTES // 10))
+    rows = ["0," * header.count(",") + flag for flag in "101"]
+    path = saved("\n".join([header, *rows]))
+    with pytest.raises(pm.InputError, match="looks like the header"):
+        pm.load(path)
+    assert list(map(len, baskets_of(pm.load(path, format="matrix")))) == [1, 0, 1]
+
+
+def test_a_frame_in_many_small_chunks():
+    names = [f"item {n}" for n in range(300)]
+    for kind in (pa.string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())):
+        chunks = [pa.table({"order": [1], "item": pa.array([name], kind)}) for name in names]
+        assert baskets_of(pm.load(pa.concat_tables(chunks), id="order", item="item")) == [set(names)]
+
+
 def test_the_margins_of_a_pivot_table_are_no_items(saved):
     path = saved(pd.crosstab(pd.Series([1, 1, 2], name="T"), pd.Series(list("aba")), margins=True).to_csv())
     with pytest.raises(pm.InputError, match=r"'All' adds up the others.*--ignore"):

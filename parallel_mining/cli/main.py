@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import parallel_mining
 from parallel_mining.errors import InputError, PmineError, SuspendedError
-from parallel_mining.importing import importing
+from parallel_mining.importing import hide, importing
 
 if TYPE_CHECKING:
     from parallel_mining.cluster.team import Team
@@ -70,6 +70,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Arrow's own allocator holds on to tens of megabytes for each thread, which no budget has room for.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # No command needs pandas, but Arrow imports it if it can, which takes longer than a small job.
+    hide("pandas")
     # Python's last collections would go through every object of every library.
     atexit.register(gc.freeze)
     from parallel_mining.cluster.launch import launched_rank, world

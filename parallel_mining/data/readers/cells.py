@@ -36,6 +36,12 @@ def encoded(column: Any) -> Encoded:
     return Encoded(codes.to_numpy(), values)
 
 
+def encoded_briefly(column: Any) -> Encoded:
+    """Without the rest of a dictionary that is larger than this batch."""
+    is_larger = pa.types.is_dictionary(column.type) and len(column.dictionary) > len(column)
+    return encoded(column.dictionary_decode() if is_larger else column)
+
+
 def text_of(column: Any) -> Any:
     """Trimmed, and empty where missing. Whole floats read as integers, which NaN padding turns into floats."""
     if isinstance(column, pa.UuidArray):

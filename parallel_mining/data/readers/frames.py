@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from parallel_mining.cluster.spool import in_groups
 from parallel_mining.data.readers.cells import TEXT, is_list
 from parallel_mining.data.readers.lists import is_collection, text_of_label
 from parallel_mining.data.readers.reading import Reading, shown
@@ -69,14 +70,17 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
         step = _batch_rows(columns)
-        for batch in stream:
-            for start in range(0, len(batch), step):
-                yield [
-                    column.cast(_without_views(column.type))
-                    for column in batch.select(columns).slice(start, step).columns
-                ]
+        for group in in_groups((batch.select(columns) for batch in stream), step, len):
+            for batch in pa.Table.from_batches(_joined(group)).to_batches(step):
+                yield [column.cast(_without_views(column.type)) for column in batch.columns]
 
     return Sheet(NAME, stream.schema.names, read)
+
+
+def _joined(batches: list[Any]) -> list[Any]:
+    """Each small batch would cost as many calls as a large one. Joined categories could outgrow their codes."""
+    has_categories = any(pa.types.is_dictionary(kind) for kind in batches[0].schema.types)
+    return batches if len(batches) == 1 or has_categories else [pa.concat_batches(batches)]
 
 
 def _without_views(kind: Any) -> Any:

@@ -31,9 +31,9 @@ def item_cells(column: Any, reading: Reading) -> ItemCells:
         text = cells.text_of(column)
         column, is_given = split_cells(text, separator), cells.is_filled(text)
     else:
-        codes, labels = cells.encoded(column)
+        codes, labels = cells.encoded_briefly(column)
         return ItemCells(Rows(np.arange(len(codes) + 1), codes), labels, cells.is_filled(labels)[codes])
-    codes, labels = cells.encoded(column.flatten())
+    codes, labels = cells.encoded_briefly(column.flatten())
     if separator:
         is_blank = pc.is_in(labels, pa.array(reading.options.blank_words, cells.TEXT))
         reading.count_blanks(np.count_nonzero(np.asarray(is_blank)[codes]))

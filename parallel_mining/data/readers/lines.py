@@ -27,7 +27,8 @@ STRAY_ZERO = re.compile(rb"^\0(?!\0)", re.MULTILINE)
 SEPARATOR_LINE = re.compile(rb"sep=([,;|\t])\n")
 # UTF-8 has no byte this high before U+0300, where the characters begin that composing may change.
 FIRST_ACCENT_BYTE = 0xCC
-SAMPLE_BYTES = 1 << 17
+# The header of a wide matrix may fill the usual sample alone, and would then pass for a basket.
+SAMPLE_BYTES, FEWEST_SAMPLED_LINES, MOST_SAMPLED_BYTES = 1 << 17, 10, 4 << 20
 STANDARD_INPUT = "-"
 
 
@@ -80,11 +81,15 @@ class Text:
                 ahead.append(
                     Lines(utf8.split(b"\n", n_dropped)[-1], first_line + n_dropped, n_held - n_dropped)
                 )
-            if sum(len(lines.utf8) for lines in ahead) > SAMPLE_BYTES:
+            has_enough_lines = sum(lines.n_lines for lines in ahead) >= FEWEST_SAMPLED_LINES
+            if sum(len(lines.utf8) for lines in ahead) > (
+                SAMPLE_BYTES if has_enough_lines else MOST_SAMPLED_BYTES
+            ):
                 break
         self._chunks = itertools.chain(ahead, self._chunks)
         utf8 = b"".join(lines.utf8 for lines in ahead)
-        self.start = utf8[: utf8.find(b"\n", SAMPLE_BYTES) + 1 or None].decode()
+        n_later = len(utf8.split(b"\n", FEWEST_SAMPLED_LINES)[-1])
+        self.start = utf8[: utf8.find(b"\n", max(SAMPLE_BYTES, len(utf8) - n_later - 1)) + 1 or None].decode()
 
 
 def _composed(lines: Lines) -> Lines:

@@ -31,7 +31,7 @@ def read_order_lines(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]
 
     def tidy(batch: list[Any]) -> tuple[Any, ItemCells, list[Any]]:
         ids, items = cells.joined(batch[1 + len(label) :]), item_cells(batch[0], reading)
-        return ids, items, [cells.encoded(column) for column in batch[1 : 1 + len(label)]]
+        return ids, items, [cells.encoded_briefly(column) for column in batch[1 : 1 + len(label)]]
 
     def numbered() -> Iterator[tuple[Any, int, Rows]]:
         n_lines = 0

@@ -28,14 +28,18 @@ class Sheet:
 
     @cached_property
     def columns(self) -> list[str]:
+        return list(self._positions)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
         """A column without a name is known by its position, from 1, and one whose name is taken by both."""
-        found: dict[str, None] = {}
+        found: dict[str, int] = {}
         for position, heading in enumerate(self.headings, 1):
             name = " ".join(heading.split()) or str(position)
             while name in found:
                 name = f"{name}.{position}"
-            found[name] = None
-        return list(found)
+            found[name] = position - 1
+        return found
 
     def column(self, name: str) -> str:
         return self.columns[self.position_of(name)]
@@ -44,8 +48,8 @@ class Sheet:
         return f"{self.name}: the column {shown(column)}"
 
     def position_of(self, column: str) -> int:
-        if column in self.columns:
-            return self.columns.index(column)
+        if column in self._positions:
+            return self._positions[column]
         alike = [position for position, name in enumerate(self.columns) if key_of(name) == key_of(column)]
         if len(alike) != 1:
             hint = "; if those are data, give --no-header" if column.isdigit() and not self.is_typed else ""
@@ -57,5 +61,5 @@ class Sheet:
 
     def named(self, given: Iterable[str]) -> list[str]:
         """The columns that a user means. Commas set names apart, unless a column has one in its name."""
-        names = (name for text in given for name in ([text] if text in self.columns else text.split(",")))
+        names = (name for text in given for name in ([text] if text in self._positions else text.split(",")))
         return list(dict.fromkeys(map(self.column, names)))

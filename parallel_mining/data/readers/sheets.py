@@ -61,14 +61,13 @@ class Sheets:
                 raise InputError(
                     f"{sheet.name} has more columns than {self.first.name}; choose some with --columns"
                 )
-            places = {name: position for position, name in enumerate(sheet.columns)}
             wanted = [*columns, *(condition.column for condition in conditions)]
-            positions = [places[name] if name in places else sheet.position_of(name) for name in wanted]
+            positions = list(map(sheet.position_of, wanted))
             distinct = sorted(set(positions))
             for arrays in sheet.read(distinct):
                 batch = list(map(dict(zip(distinct, arrays, strict=True)).__getitem__, positions))
                 for name, column in zip(wanted, batch, strict=True):
-                    _refuse_objects(column.type, sheet.place_of(name))
+                    _refuse_nesting(column.type, sheet.place_of(name))
                 yield self._kept(batch[: len(columns)], zip(conditions, batch[len(columns) :], strict=True))
 
     def _conditions(self, sheet: Sheet) -> list[Condition]:
@@ -83,8 +82,10 @@ class Sheets:
         return [column.filter(is_kept) for column in batch]
 
 
-def _refuse_objects(kind: Any, place: str) -> None:
-    if pa.types.is_struct(kind := kind.value_type if is_list(kind) else kind):
+def _refuse_nesting(kind: Any, place: str) -> None:
+    if is_list(kind := kind.value_type if is_list(kind) else kind):
+        raise InputError(f"{place} holds lists of lists, not of labels; give each basket one flat list")
+    if pa.types.is_struct(kind):
         raise InputError(
             f"{place} holds objects with the keys {listed(kind.names)}, not labels; give each key a column of its own"
         )

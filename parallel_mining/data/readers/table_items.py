@@ -33,10 +33,7 @@ def read_table_items(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]
         entries, labels, n_labels = np.empty((len(columns), len(batch)), np.int32), [], 0
         for position, (name, column) in enumerate(zip(columns, batch.columns, strict=True)):
             column = ranges[name].of(column) if name in ranges else column
-            # A column's whole dictionary may be far larger than a batch.
-            if pa.types.is_dictionary(column.type) and len(column.dictionary) > len(column):
-                column = column.dictionary_decode()
-            codes, values = cells.encoded(column)
+            codes, values = cells.encoded_briefly(column)
             entries[position] = np.where(cells.is_filled(values)[codes], codes + n_labels, -1)
             labels.append(pc.utf8_replace_slice(values, 0, 0, f"{name}="))
             n_labels += len(values)

@@ -56,7 +56,7 @@ class Table:
     def __init__(self, sheets: Sheets, reading: Reading) -> None:
         self.name, self.n_rows = sheets.first.name, 0
         names = sheets.value_columns()
-        nominal = sheets.first.named(reading.options.nominal)
+        nominal = set(sheets.first.named(reading.options.nominal))
         self._columns = [_Column(name, sheets.first, name in nominal, reading) for name in names]
         self._batches: Spool[tuple[Any, ...]] = Spool(int(reading.job.memory * TABLE_SHARE))
         for batch in sheets.batches([*names, *sheets.ids]):
