@@ -86,7 +86,7 @@ def test_numbers_as_spreadsheets_write_them(saved, written, expected):
 
 def test_a_column_has_one_decimal_mark_throughout(saved, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 16)
-    monkeypatch.setattr(delimited.Parser, "_bytes_of_batch", lambda *_: 1)
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 1)
     thousands = "a;1.200\n" * 9
     assert set(columns_of(saved("k;n\na;0,5\n" + thousands))["n"].to_pylist()) == {0.5, 1200}
     assert set(columns_of(saved("k;n\n" + thousands + "a;0.5\n"))["n"].to_pylist()) == {0.5, 1.2}
@@ -243,6 +243,23 @@ def test_a_wide_matrix_of_many_types(saved, monkeypatch):
     frame.loc[17, 223] = "maybe"
     with pytest.raises(pm.InputError, match="'223' holds 'maybe'"):
         pm.load(frame, format="matrix")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wide_table_is_parsed_like_a_narrow_one(saved, monkeypatch, seed):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 40)
+    monkeypatch.setattr(delimited, "BYTES_OF_COLUMN", 30)
+    choice = random.Random(seed).choice
+    written = ["", "", "a", "NA", ' "b,c" ', '"d\n\ne"', '5" nail', '"say ""f"","', '""', "é"]
+    rows = [
+        ",".join(choice(written) for _ in range(4)) + choice(["\n", "\n\n", "\n,,,\n"]) for _ in range(40)
+    ]
+    path = saved("w,x,y,z\n" + "".join(rows))
+    narrow = columns_of(path, header=True, sep="comma", ignore="x")
+    monkeypatch.setattr(delimited, "MOST_NARROW", 1)
+    assert columns_of(path, header=True, sep="comma", ignore="x").to_pydict() == narrow.to_pydict()
+    with pytest.raises(pm.InputError, match="line 22: '1,2' has 2 cells"):
+        columns_of(saved("w,x,y\n" + "1,2,3\n" * 20 + "1,2\n1,2,3,4\n"))
 
 
 def test_a_header_longer_than_the_sample_is_no_basket(saved):

@@ -72,3 +72,23 @@ def whole_records(text: Bytes, separator: int) -> tuple[int, int, int]:
                 else:
                     return end, opened, n_blank
     return end, NO_QUOTE, n_blank
+
+
+@kernel
+def stack_cells(records: Bytes, separator: int, width: int, stacked: Bytes) -> tuple[int, int]:
+    """Write each cell on a line of its own. Returns the bytes and the rows, or zeros if one has another width."""
+    n_written = n_rows = n_cells = cell_start = 0
+    is_within = False
+    for byte in records:
+        stacked[n_written] = byte
+        is_within ^= byte == QUOTE and stacked[cell_start] == QUOTE
+        if byte == RETURN or (byte == LINE_FEED and n_written == cell_start and not n_cells):
+            continue
+        n_written += 1
+        if not is_within and byte in (separator, LINE_FEED):
+            stacked[n_written - 1], cell_start, n_cells = LINE_FEED, n_written, n_cells + 1
+            if byte == LINE_FEED:
+                if n_cells != width:
+                    return 0, 0
+                n_rows, n_cells = n_rows + 1, 0
+    return n_written, n_rows

@@ -44,11 +44,16 @@ def arff_sheet(text: Text, reading: Reading) -> Sheet:
     def read(columns: list[int]) -> Iterator[list[Any]]:
         omitted = Labels.of(attribute.omitted for attribute in attributes).texts
         chunks = (part for lines in text for part in _dense(lines, omitted, text.name))
+        # A matrix has its own checks of the values, which take all its columns at once.
+        is_matrix = (
+            reading.options.format == "matrix" and not reading.options.where and not reading.options.id
+        )
         for batch in parser.parse(chunks, columns):
-            yield [
+            typed = (
                 _typed(array, attributes[column], text.name)
                 for column, array in zip(columns, batch, strict=True)
-            ]
+            )
+            yield batch if is_matrix else list(typed)
 
     return Sheet(text.name, [attribute.name for attribute in attributes], read, form="table")
 

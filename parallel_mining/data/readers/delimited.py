@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -19,14 +20,14 @@ from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.data.readers.stray_rows import without_repeats, without_totals
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array
-from parallel_mining.kernels.records import NO_QUOTE, whole_records
+from parallel_mining.kernels.records import NO_QUOTE, stack_cells, whole_records
 from parallel_mining.kernels.tokenizing import padded
 
-# Each column of a batch costs some calls, so a batch of many columns is larger, as far as the budget allows.
-BYTES_OF_COLUMN, BATCH_SHARE = 1 << 17, 1 / 16
-LEAST_BATCH_BYTES, BATCH_BYTES_ON_ANY_BUDGET, MOST_BATCH_BYTES = 2 << 20, 8 << 20, 128 << 20
-# Parsed, a text of one-letter cells takes several times its size.
-PIECES_OF_BATCH = 16
+BATCH_BYTES = 2 << 20
+# Arrow sets much up for each column of each piece, so the cells of more columns than this are parsed as one.
+MOST_NARROW = 64
+# Each column of a batch costs some calls, so a wide piece is larger. Parsed, it takes many times its size.
+BYTES_OF_COLUMN, PIECE_SHARE, MOST_PIECE_BYTES = 1 << 14, 1 / 128, 16 << 20
 SURPLUS_SPACE = re.compile(rb'("[^"\n]*")|^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+', re.MULTILINE)
 
 
@@ -72,30 +73,27 @@ class Parser:
     def parse(
         self, chunks: Iterable[Lines], columns: list[int], is_padded: bool = False
     ) -> Iterator[list[Any]]:
-        chosen = [self._names[column] for column in columns]
-        conversion = csv.ConvertOptions(
-            check_utf8=False,
-            column_types=dict.fromkeys(chosen, TEXT),
-            include_columns=chosen,
-            null_values=self._missing,
-            strings_can_be_null=True,
-        )
-        batch_bytes = self._bytes_of_batch(len(columns))
-        groups = in_groups(chunks, batch_bytes / PIECES_OF_BATCH, lambda lines: len(lines.utf8))
-        tables = self._reading.job.map(
-            lambda records: self._parse(records, conversion), self._whole_records(map(Lines.joined, groups))
-        )
-        # A few columns of a chunk are too little to hide the Python of the steps that follow.
-        for group in in_groups(tables, batch_bytes, pa.Table.get_total_buffer_size):
-            batch = [column.combine_chunks() for column in pa.concat_tables(group).columns]
+        batches = self._wide_batches if len(columns) > MOST_NARROW else self._narrow_batches
+        for batch in batches(chunks, columns):
             batch = list(map(self._blanked, batch)) if is_padded else batch
             self._reading.count_blanks(sum(column.null_count for column in batch))
             yield batch
 
-    def _bytes_of_batch(self, n_columns: int) -> float:
+    def _narrow_batches(self, chunks: Iterable[Lines], columns: list[int]) -> Iterator[list[Any]]:
+        tables = self._reading.job.map(
+            lambda records: self._parse(records, columns), self._whole_records(chunks)
+        )
+        # A few columns of a chunk are too little to hide the Python of the steps that follow.
+        for group in in_groups(tables, BATCH_BYTES, pa.Table.get_total_buffer_size):
+            yield [column.combine_chunks() for column in pa.concat_tables(group).columns]
+
+    def _wide_batches(self, chunks: Iterable[Lines], columns: list[int]) -> Iterator[list[Any]]:
         job = self._reading.job
-        affordable = max(job.memory * BATCH_SHARE / job.threads, BATCH_BYTES_ON_ANY_BUDGET)
-        return max(min(n_columns * BYTES_OF_COLUMN, affordable, MOST_BATCH_BYTES), LEAST_BATCH_BYTES)
+        n_bytes = min(
+            len(columns) * BYTES_OF_COLUMN, job.memory * PIECE_SHARE / job.threads, MOST_PIECE_BYTES
+        )
+        pieces = map(Lines.joined, in_groups(chunks, n_bytes, lambda lines: len(lines.utf8)))
+        return job.map(lambda records: self._parse_wide(records, columns), self._whole_records(pieces))
 
     def _blanked(self, column: Any) -> Any:
         """Arrow's parser knows the words for a missing value only without padding."""
@@ -122,7 +120,7 @@ class Parser:
         if rest.utf8:
             raise self._open_quote(rest.first_line)
 
-    def _parse(self, records: _Records, conversion: Any) -> Any:
+    def _parse(self, records: _Records, columns: list[int]) -> Any:
         misfits = []
 
         def note_misfit(row: Any) -> str:
@@ -130,20 +128,38 @@ class Parser:
             return "error"
 
         try:
-            return csv.read_csv(
-                pa.BufferReader(records.utf8.data),
-                csv.ReadOptions(
-                    use_threads=False, block_size=len(records.utf8) + 1, column_names=self._names
-                ),
-                csv.ParseOptions(
-                    delimiter=self._separator, newlines_in_values=True, invalid_row_handler=note_misfit
-                ),
-                conversion,
-            )
+            chosen = [self._names[column] for column in columns]
+            return self._table_of(records.utf8, self._names, chosen, invalid_row_handler=note_misfit)
         except pa.ArrowInvalid as error:
             if not misfits:
                 raise InputError(f"{self._name}, from line {records.first_line}: {error}") from error
             raise self._misfit(records, misfits[0]) from error
+
+    def _parse_wide(self, records: _Records, columns: list[int]) -> list[Any]:
+        stacked, width = np.empty_like(records.utf8), len(self._names)
+        n_bytes, n_rows = stack_cells(records.utf8, ord(self._separator), width, stacked)
+        if not n_rows:
+            # All the rows are blank, or one is a misfit, which this names.
+            return [self._parse(records, columns[:1]).column(0).combine_chunks()] * len(columns)
+        cells = self._table_of(stacked[:n_bytes], ["cell"], ["cell"], ignore_empty_lines=False)["cell"].chunk(
+            0
+        )
+        by_column = cells.take(np.add.outer(columns, np.arange(n_rows) * width, dtype=np.int32).ravel())
+        return [by_column.slice(start, n_rows) for start in range(0, len(by_column), n_rows)]
+
+    def _table_of(self, utf8: Array, names: list[str], chosen: list[str], **parsing: Any) -> Any:
+        return csv.read_csv(
+            pa.BufferReader(utf8.data),
+            csv.ReadOptions(use_threads=False, block_size=len(utf8) + 1, column_names=names),
+            csv.ParseOptions(delimiter=self._separator, newlines_in_values=True, **parsing),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(chosen, TEXT),
+                include_columns=chosen,
+                null_values=self._missing,
+                strings_can_be_null=True,
+            ),
+        )
 
     def _misfit(self, records: _Records, row: Any) -> InputError:
         utf8 = b"\n" + records.utf8.tobytes()

@@ -61,6 +61,8 @@ class Table:
         self._batches: Spool[tuple[Any, ...]] = Spool(int(reading.job.memory * TABLE_SHARE))
         for batch in sheets.batches([*names, *sheets.ids]):
             batch[: len(names)] = map(_Column.examined, self._columns, batch)
+            # A slice would hold on to all that it is cut from.
+            batch[len(names) :] = (pa.concat_arrays([ids]) for ids in batch[len(names) :])
             self._batches.append(tuple(batch))
             self.n_rows += len(batch[0])
         for column in self._columns:
