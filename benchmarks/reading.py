@@ -45,6 +45,7 @@ one_hot = pd.DataFrame(encoder.fit_transform(baskets), columns=encoder.columns_)
 N_COLUMNS, N_VALUES = 10, 10
 SIZES = (1000, 500_000)
 MOST_IN_A_WORKBOOK = 20_000
+WIDE, MOST_WIDE_ROWS = 4000, 20_000
 LONG = {"id": "order", "item": "item"}
 
 
@@ -134,6 +135,12 @@ def _sources(n_rows):
     def workbook(path):
         lines[: few * N_COLUMNS].to_excel(path, index=False)
 
+    def wide(path):
+        unused = ",0" * (WIDE - len(names))
+        header, *rows = one_hot[:MOST_WIDE_ROWS].astype("int8").to_csv(index=False).splitlines()
+        header += "".join(f",product {item}" for item in range(len(names), WIDE))
+        path.write_text(header + "\n" + "".join(f"{cells}{unused}\n" for cells in rows))
+
     def json_lines(frame):
         return lambda path: frame.to_json(path, orient="records", lines=True)
 
@@ -166,6 +173,12 @@ def _sources(n_rows):
         "matrix, CSV",
         n_rows,
         saved("matrix.csv", csv(lambda: one_hot.astype("int8"))),
+        {"format": "matrix"},
+    )
+    yield (
+        f"matrix, CSV of {WIDE:,} columns",
+        min(n_rows, MOST_WIDE_ROWS),
+        saved("wide.csv", wide),
         {"format": "matrix"},
     )
     yield "matrix, sparse ARFF", n_rows, saved("matrix.arff", sparse_arff), {"format": "matrix"}

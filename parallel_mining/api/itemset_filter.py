@@ -28,8 +28,7 @@ def filtered(result: Result, keywords: dict[str, Any]) -> Result:
     question = options.question(result.n_rows // weight, weight)
     question = question if has_threshold else question._replace(min_count=1)
     for option, labels in (("--include", options.include), ("--exclude", options.exclude)):
-        for label in labels:
-            result.known_labels.id_of(label, option)
+        result.known_labels.ids_of(labels, option)
     is_included, is_excluded = map(result.labels.marks, (options.include, options.exclude))
     collector = Collector(result.job, result.labels)
     for tree, counts, shortest, longest in result.segments:

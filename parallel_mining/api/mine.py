@@ -109,8 +109,8 @@ def mine_result(
     parameters = _parameters(transactions, options)
     require_same(job, (parameters | {"input": None}, options.settings, options.checkpoint is None))
 
-    include = [catalogue.labels.id_of(label, "--include") for label in options.include]
-    exclude = [catalogue.labels.id_of(label, "--exclude") for label in options.exclude]
+    include = catalogue.labels.ids_of(options.include, "--include")
+    exclude = catalogue.labels.ids_of(options.exclude, "--exclude")
     with_digest = options.count_only and needs_digest
     with _checkpoint(job, options, parameters, with_digest) as checkpoint:
         inquiry = Inquiry(job, transactions, options.target, include, exclude)

@@ -74,8 +74,8 @@ def rules_from_data(
 
     transactions = transactions_to_mine(job, data, mining_options, reading)
     mining_options.concentrator = None
-    for label, option in placed.items():
-        transactions.catalogue.labels.id_of(label, option)
+    for option, labels in options.placed_items.items():
+        transactions.catalogue.labels.ids_of(labels, option)
     if top_rules:
         min_count = _count_of_last(job, transactions, mining_options, options, top_rules)
         mining_options = replace(mining_options, top_k=None, min_count=min_count)

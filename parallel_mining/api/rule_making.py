@@ -107,8 +107,7 @@ def _sides(options: RuleOptions, labels: Labels, known: Labels) -> tuple[Array, 
     """Where each item must stand, and how many are named. A known item may be too rare to be in `labels`."""
     sides = np.zeros(len(labels), np.uint8)
     for side, (option, names) in zip((ANTECEDENT, CONSEQUENT), options.placed_items.items(), strict=True):
-        for name in names:
-            known.id_of(name, option)
+        known.ids_of(names, option)
         sides[labels.marks(names)] = side
     return sides, len(options.antecedent) + len(options.consequent)
 

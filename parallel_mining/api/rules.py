@@ -137,7 +137,7 @@ class Rules(Tabular, Plottable):
             self._require_whole_rows("baskets")
             labels = self.rule_set.labels
             wanted = [label for side in rule[:2] for label in labels_in(side)]
-            is_wanted = np.isin(np.arange(len(labels)), [labels.id_of(label, "baskets") for label in wanted])
+            is_wanted = np.isin(np.arange(len(labels)), labels.ids_of(wanted, "baskets"))
             transactions = transactions_of(data, self.rule_set.job, **reader_options)
             ids = []
             for first_row, block in numbered_blocks(transactions, self.rule_set, BLOCK_ENTRIES):

@@ -92,20 +92,23 @@ class Labels:
         """For each item, whether it is one of these."""
         return np.isin(np.arange(len(self)), [self.ids.get(label, ABSENT) for label in labels])
 
-    def id_of(self, label: str, option: str) -> int:
-        """The item that an option names. An unknown one is an error that offers the nearest labels."""
+    def ids_of(self, labels: Sequence[str], option: str) -> list[int]:
+        """The items that an option names. An unknown one is an error that offers the nearest labels."""
+        items = Labels.of(labels).ids_among(self).tolist() if labels else []
+        if ABSENT in items:
+            raise self._unknown(labels[items.index(ABSENT)], option)
+        return items
+
+    def _unknown(self, label: str, option: str) -> InputError:
         from difflib import get_close_matches
 
-        for item in np.flatnonzero(self.hashes == Labels.of([label]).hashes[0]).tolist():
-            if self[item] == label:
-                return item
         known = {self[item].casefold(): self[item] for item in range(len(self))[-MOST_LABELS_COMPARED:]}
         holding = [folded for folded in reversed(known) if label.casefold() in folded]
         nearest = list(dict.fromkeys(get_close_matches(label.casefold(), known) + holding[:3]))
         advice = (
             f"; did you mean {' or '.join(repr(known[folded]) for folded in nearest)}?" if nearest else ""
         )
-        raise InputError(f"{option}: there is no item {label!r}{advice}")
+        return InputError(f"{option}: there is no item {label!r}{advice}")
 
     @cached_property
     def ids(self) -> dict[str, int]:
