@@ -46,7 +46,7 @@ def measure(cell):
     rusket = [run_within(limit, [*command, "rusket", miner], **options) for miner in MINERS]
     ours = [run([*command, "pmine"], **options) for _ in MINERS]
     totals = cell.n_itemsets - omitted_by_pyfim(pm.load(path)), cell.n_itemsets, cell.n_itemsets
-    seconds, peaks = zip(*map(best_of, (pyfim, rusket, ours), totals), strict=True)
+    seconds, peaks = zip(*map(best_of, (pyfim, rusket, ours), totals, strict=True), strict=True)
     speed, share = min(seconds[:2]) / seconds[2], peaks[2] / min(peaks[:2])
     cells = ("stopped" if figure == math.inf else figure for figure in (*seconds, speed, *peaks, share))
     row(cell.name, cell.n_itemsets, *cells)

@@ -59,7 +59,7 @@ def check_resuming(seed, folder, monkeypatch, comm=None):
         try:
             threads = random.Random(turn + seed).choice([1, 3])
             found = pm.mine(baskets, **options, checkpoint=folder / str(seed), threads=threads, comm=team)
-        except (SuspendedError, KilledError):
+        except SuspendedError, KilledError:
             return None
         assert (found.n_itemsets, found.digest) == (expected.n_itemsets, expected.digest), (seed, options)
         return found.stats.get("checkpoint", {}).get("resumed_from", "start")

@@ -4,6 +4,7 @@ A page's `sh` and `python` blocks run in order in one folder, unless `<!-- not r
 A `text` block shows lines that the block before it prints, with `...` for those left out.
 """
 
+import inspect
 import os
 import re
 import runpy
@@ -121,3 +122,15 @@ def test_the_samples_are_what_their_script_makes(tmp_path, monkeypatch):
     runpy.run_path(str(ROOT / "examples" / "make.py"), run_name="__main__")
     for name in ("orders.csv", "customers.csv"):
         assert (tmp_path / name).read_bytes() == (ROOT / "examples" / name).read_bytes()
+
+
+def test_a_notebook_can_show_every_public_signature():
+    public = [getattr(pm, name) for name in pm.__all__ if not name.endswith("Error")]
+    members = [
+        member
+        for owner in filter(inspect.isclass, public)
+        for name, member in inspect.getmembers(owner, inspect.isfunction)
+        if not name.startswith("_")
+    ]
+    assert pm.Itemsets.rules in members
+    assert all(isinstance(inspect.signature(function), inspect.Signature) for function in public + members)

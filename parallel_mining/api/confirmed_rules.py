@@ -91,7 +91,7 @@ class ConfirmedRules(Tabular, Plottable):
     def _between(self, start: int, stop: int) -> list[Any]:
         left, right, *numbers = self._rules.columns(start, stop)
         sides = [label_tuples(side, self._rules.labels) for side in (left, right)]
-        return list(map(self._rule_type, *sides, *(column.tolist() for column in numbers)))
+        return list(map(self._rule_type, *sides, *(column.tolist() for column in numbers), strict=True))
 
 
 def _sentence(antecedent: Sequence[str], consequent: Sequence[str]) -> str:

@@ -59,7 +59,7 @@ class Counts(Tabular):
     def __iter__(self) -> Iterator[Itemset]:
         for rows, counts in self._named():
             items = label_tuples(rows, self._naming.labels)
-            yield from map(Itemset, items, counts.tolist(), self._support(counts).tolist())
+            yield from map(Itemset, items, counts.tolist(), self._support(counts).tolist(), strict=True)
 
     def view(self, n: int = ROWS_SHOWN) -> View:
         """The first itemsets, to be shown."""

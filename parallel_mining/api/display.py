@@ -58,9 +58,11 @@ def rules_view(rules: RuleSet) -> View:
     measures, rows = rules.parameters["measures"], []
     for batch in rules.between(0, ROWS_SHOWN):
         left, right, *numbers = columns_of(rules, batch)
-        texts = map(rule_text, label_tuples(left, rules.labels), label_tuples(right, rules.labels))
+        texts = map(
+            rule_text, label_tuples(left, rules.labels), label_tuples(right, rules.labels), strict=True
+        )
         for text, *values in zip(texts, *(column.tolist() for column in numbers), strict=True):
-            rows.append([*map(number_text, measures, values), text])
+            rows.append([*map(number_text, measures, values, strict=True), text])
     n_rows = rules.n_rows // row_weight(rules.parameters)
     title = f"Rules: {rules.n_rules:,}, measured on {rows_text(n_rows, rules.parameters)}"
     return View(title, [*measures, "rule"], rows, rules.n_rules - len(rows))
@@ -99,7 +101,7 @@ def threshold_text(result: Any) -> str:
 def aligned(rows: Sequence[Sequence[str]], n_numbers: int) -> list[str]:
     """The first columns are numbers, set to the right."""
     widths = [max(len(row[column]) for row in rows) for column in range(n_numbers)]
-    return ["  ".join([*map(str.rjust, row, widths), *row[n_numbers:]]) for row in rows]
+    return ["  ".join([*map(str.rjust, row, widths, strict=False), *row[n_numbers:]]) for row in rows]
 
 
 def _html_row(cells: Sequence[str], tag: str) -> str:

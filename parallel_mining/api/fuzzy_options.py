@@ -40,7 +40,7 @@ class FuzzyOptions:
     mining: MiningOptions = field(init=False)
 
     @classmethod
-    def among(cls, values: Mapping[str, Any]) -> "FuzzyOptions":
+    def among(cls, values: Mapping[str, Any]) -> FuzzyOptions:
         return cls(**{option.name: values[option.name] for option in fields(cls) if option.init})
 
     def __post_init__(self) -> None:
@@ -125,5 +125,5 @@ def _list_of(values: Any) -> list[Any]:
 def _is_number(value: Any) -> bool:
     try:
         return not isinstance(value, bool) and math.isfinite(value)
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         return False

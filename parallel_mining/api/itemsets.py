@@ -126,7 +126,7 @@ class Itemsets(Tabular, Plottable):
         with self._team.together():
             return self._itemsets_in(first_itemsets(self.result, self._naming, n))
 
-    def filter(self, **options: Any) -> "Itemsets":
+    def filter(self, **options: Any) -> Itemsets:
         """The itemsets within `min_support`, `min_count`, `min_length`, `max_length`, `include` and `exclude`."""
         from parallel_mining.api.itemset_filter import filtered
 
@@ -141,7 +141,8 @@ class Itemsets(Tabular, Plottable):
         title = f"Itemsets: {self.n_itemsets:,}{of_lengths}, {threshold_text(self)}"
         return itemsets_view(title, self.top(n) if n else [], self.n_itemsets)
 
-    def rules(self, min_confidence: Share | None = None, **options: Any) -> "Rules":
+    # Quoted, since a notebook's help evaluates the signature, and `Rules` is imported on first use.
+    def rules(self, min_confidence: Share | None = None, **options: Any) -> "Rules":  # noqa: UP037
         """The association rules of these itemsets: the best supported first, unless `sort` says otherwise.
 
         Args:
@@ -223,7 +224,7 @@ class Itemsets(Tabular, Plottable):
     def _itemsets_in(self, batch: Batch) -> list[Itemset]:
         items = label_tuples(batch.rows, self._naming.labels)
         counts, supports = in_rows(batch.counts, self.parameters), batch.counts / self.result.n_rows
-        return list(map(Itemset, items, counts.tolist(), supports.tolist()))
+        return list(map(Itemset, items, counts.tolist(), supports.tolist(), strict=True))
 
     def _ids_of(self, itemset: Any) -> list[int]:
         """Rising ids; none if a label is unknown, as no result holds the empty set."""

@@ -38,7 +38,7 @@ class MiningOptions:
     threshold: Threshold = field(init=False)
 
     @classmethod
-    def among(cls, values: Mapping[str, Any]) -> "MiningOptions":
+    def among(cls, values: Mapping[str, Any]) -> MiningOptions:
         """The options among a function's keywords or a command's arguments."""
         return cls(**{option.name: values[option.name] for option in fields(cls) if option.name in values})
 

@@ -67,11 +67,11 @@ class Plottable(ABC):
             write_page(excerpt, path)
 
     @abstractmethod
-    def _excerpt(self) -> "Excerpt":
+    def _excerpt(self) -> Excerpt:
         """Collective."""
 
 
-def _chart(excerpt: "Excerpt", kind: str | None) -> Chart:
+def _chart(excerpt: Excerpt, kind: str | None) -> Chart:
     from parallel_mining.export.report.figures import fixed_charts, membership_charts, row_charts, rows_of
 
     of_rows, fixed = row_charts(excerpt), fixed_charts(excerpt) | dict(membership_charts(excerpt))

@@ -168,7 +168,7 @@ def recommendations_in(columns: Columns, labels: Labels) -> list[Recommendation]
             return np.array(list(column.texts), object)[column.codes].tolist()
         return label_tuples(column, labels) if isinstance(column, Rows) else column.tolist()
 
-    return list(map(Recommendation, *map(values_of, columns)))
+    return list(map(Recommendation, *map(values_of, columns), strict=True))
 
 
 def _some(advice: Advice, start: int, stop: int) -> Advice:

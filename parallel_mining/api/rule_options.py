@@ -35,7 +35,7 @@ class RuleOptions:
     bounds: list[Bound] = field(default_factory=list)
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any], row_weight: int = 1) -> "RuleOptions":
+    def of(cls, keywords: Mapping[str, Any], row_weight: int = 1) -> RuleOptions:
         """For a result to whose counts a row adds `row_weight`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         if unknown := [name for name in given if name not in KEYWORDS]:
@@ -47,7 +47,7 @@ class RuleOptions:
         options = cls(**given, bounds=bounds)
         return options if row_weight == 1 else options._for_fuzzy_counts(row_weight)
 
-    def _for_fuzzy_counts(self, row_weight: int) -> "RuleOptions":
+    def _for_fuzzy_counts(self, row_weight: int) -> RuleOptions:
         if set(self.measures) >= FORMULAS.keys():
             self.measures = [measure for measure in self.measures if measure not in TESTS]
         asked = (

@@ -97,16 +97,16 @@ class Rules(Tabular, Plottable):
     def __contains__(self, rule: Any) -> bool:
         return bool(list(self._rules_in(self._matches(*rule[:2]))))
 
-    def filter(self, **options: Any) -> "Rules":
+    def filter(self, **options: Any) -> Rules:
         """The rules that pass. Takes the keywords of `Itemsets.rules`, such as `min_lift` or `consequent`."""
         with self._team.together():
             return Rules(refined(self.rule_set, RuleOptions.of(options, row_weight(self.parameters))))
 
-    def sort(self, by: str) -> "Rules":
+    def sort(self, by: str) -> Rules:
         """The rules by a measure, best first."""
         return self.filter(sort=by)
 
-    def top(self, n: int = 10, by: str | None = None) -> "Rules":
+    def top(self, n: int = 10, by: str | None = None) -> Rules:
         """The first `n` rules, or the best by a measure."""
         return self.filter(sort=by, top=n) if n else self[:0]
 
@@ -125,7 +125,7 @@ class Rules(Tabular, Plottable):
             transactions = transactions_of(baskets, self.rule_set.job, **reader_options)
             return Recommendations(self.rule_set, recommender, transactions, top)
 
-    def evaluate(self, data: Any, **reader_options: Any) -> "Rules":
+    def evaluate(self, data: Any, **reader_options: Any) -> Rules:
         """The same rules in the same order, measured on other baskets, such as held-out or newer ones."""
         with self._team.together():
             self._require_whole_rows("evaluate")
@@ -199,7 +199,7 @@ class Rules(Tabular, Plottable):
         for batch in broadcasts(self._team, batches):
             left, right, *numbers = columns_of(self.rule_set, batch)
             sides = [label_tuples(side, self.rule_set.labels) for side in (left, right)]
-            yield from map(self._rule_type, *sides, *(column.tolist() for column in numbers))
+            yield from map(self._rule_type, *sides, *(column.tolist() for column in numbers), strict=True)
 
 
 def _is_one_basket(value: Any) -> bool:

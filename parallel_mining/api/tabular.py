@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from parallel_mining.cluster.team import Team
 from parallel_mining.data.labels import Labels
 from parallel_mining.kernels.arrays import Rows
-
-Piece = TypeVar("Piece")
 
 
 class Tabular(ABC):
@@ -45,7 +43,7 @@ def label_tuples(rows: Rows, labels: Labels) -> list[tuple[str, ...]]:
     return [tuple(names[start:stop]) for start, stop in pairwise(rows.offsets.tolist())]
 
 
-def broadcasts(team: Team, pieces: Iterable[Piece]) -> Iterator[Piece]:
+def broadcasts[Piece](team: Team, pieces: Iterable[Piece]) -> Iterator[Piece]:
     """The root's pieces, on every rank. The caller's code between them is not part of any collective."""
     remaining = iter(pieces)
     while True:

@@ -41,7 +41,7 @@ class TertiusOptions:
     max_rules: int | None
 
     @classmethod
-    def among(cls, values: Mapping[str, Any]) -> "TertiusOptions":
+    def among(cls, values: Mapping[str, Any]) -> TertiusOptions:
         """The options among a function's keywords or a command's arguments."""
         return cls(**{option.name: values[option.name] for option in fields(cls)})
 

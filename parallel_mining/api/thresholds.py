@@ -7,7 +7,7 @@ from typing import Any
 
 from parallel_mining.errors import InputError
 
-Share = float | str | Fraction
+type Share = float | str | Fraction
 # Fraction would work out every digit of 1e-999999999.
 MOST_EXPONENT_DIGITS = 3
 
@@ -19,7 +19,7 @@ def exact_share(value: Share, option: str) -> Fraction:
         if len(text.partition("e")[2].strip("+-% ")) > MOST_EXPONENT_DIGITS:
             raise ValueError(text)
         return Fraction(text[:-1]) / 100 if text.endswith("%") else Fraction(text)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise InputError(
             f"{option} takes a fraction such as 0.01 or a percentage such as 1%, not {value!r}"
         ) from None

@@ -102,7 +102,7 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     sys.exit(0)
 
 
-def _run(words: list[str], team: "Team", started: float) -> None:
+def _run(words: list[str], team: Team, started: float) -> None:
     if not words or words[0] in ("-h", "--help"):
         text = _overview()
     elif words[0] == "--version":
@@ -130,7 +130,7 @@ def _overview() -> str:
 
 
 @contextmanager
-def _showing_messages(team: "Team", quiet: bool) -> Iterator[None]:
+def _showing_messages(team: Team, quiet: bool) -> Iterator[None]:
     """The root's are shown at once; the warnings that only other ranks gave follow at the end, each once."""
     # Labels leave as UTF-8 in any locale.
     for stream in (sys.stdout, sys.stderr):

@@ -13,7 +13,7 @@ def whole_number(text: str) -> int:
     try:
         if (number := Decimal(text)) == number.to_integral_value() and number.adjusted() < 100:
             return int(number)
-    except (InvalidOperation, OverflowError):
+    except InvalidOperation, OverflowError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
 

@@ -30,7 +30,7 @@ def add_output_options(
 
 
 @contextmanager
-def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator["Job"]:
+def running(arguments: argparse.Namespace, team: Team, *inputs: str) -> Iterator[Job]:
     """The job, with its progress on show. Outputs that would fail after the work are refused first."""
     from parallel_mining.cli.progress import showing_progress
     from parallel_mining.cluster.job import Job
@@ -60,7 +60,7 @@ def _load_libraries(inputs: Sequence[str]) -> None:
         importlib.import_module("parallel_mining.data.store")
 
 
-def write_stats(path: str, stats: dict[str, Any], job: "Job") -> None:
+def write_stats(path: str, stats: dict[str, Any], job: Job) -> None:
     """Collective."""
     # The books close first, or they would hold the cost of their own report.
     stats = stats | {"phases": job.journal.phases()}
@@ -75,7 +75,7 @@ def write_stats(path: str, stats: dict[str, Any], job: "Job") -> None:
 
 
 def sum_up(
-    arguments: argparse.Namespace, job: "Job", found: str, how: str = "", rows: str | None = None
+    arguments: argparse.Namespace, job: Job, found: str, how: str = "", rows: str | None = None
 ) -> None:
     """Say what was found, and how: above the `rows` on standard output, or else as a message."""
     from parallel_mining.api.display import counted

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from parallel_mining.cluster.journal import Journal
 from parallel_mining.cluster.launch import team_of
@@ -22,9 +22,6 @@ from parallel_mining.cluster.resources import (
 from parallel_mining.cluster.speeds import Speeds
 from parallel_mining.cluster.team import Team
 from parallel_mining.errors import InputError
-
-Piece = TypeVar("Piece")
-Outcome = TypeVar("Outcome")
 
 # A thread holds a block or two of rows. The runtime's allowance covers the first few; the budget the rest.
 THREADS_ON_ANY_BUDGET = 4
@@ -44,7 +41,7 @@ class Job:
     n_sharing: float = 1
 
     @classmethod
-    def start(cls, comm: Any = None, threads: int | None = None, memory: str | int | None = None) -> "Job":
+    def start(cls, comm: Any = None, threads: int | None = None, memory: str | int | None = None) -> Job:
         """Settle the resources. All ranks take the smallest budget, so that they all plan alike."""
         team = team_of(comm)
         reuse_freed_memory()
@@ -70,7 +67,9 @@ class Job:
     def _measured_speeds(self) -> Speeds:
         return Speeds.measure(self.team, self.threads)
 
-    def map(self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
+    def map[Piece, Outcome](
+        self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]
+    ) -> Iterator[Outcome]:
         """Apply `work` on this rank's threads, in order, taking pieces only as threads come free."""
         if self.threads == 1:
             for piece in pieces:
@@ -87,7 +86,9 @@ class Job:
             while running:
                 yield running.popleft().result()
 
-    def spread(self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]) -> Iterator[Outcome]:
+    def spread[Piece, Outcome](
+        self, work: Callable[[Piece], Outcome], pieces: Iterable[Piece]
+    ) -> Iterator[Outcome]:
         """Apply `work` to the root's pieces on all ranks, and yield in order on the root. Collective; exhaust it."""
         if self.team.size == 1:
             yield from self.map(work, pieces)
@@ -97,7 +98,7 @@ class Job:
             done = list(self.map(lambda piece: (piece[0], work(piece[1])), list(team.deal(turn))))
             yield from (outcome for _, outcome in sorted(team.funnel(done)))
 
-    def fold(
+    def fold[Piece, Outcome](
         self, start: Callable[[], Outcome], add: Callable[[Outcome, Piece], None], pieces: Iterable[Piece]
     ) -> list[Outcome]:
         """Add each piece to an accumulator that no other thread is using. Returns them: at least one."""

@@ -6,12 +6,10 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from parallel_mining.cluster.team import Team
 from parallel_mining.kernels.toolchain.calling import SPENT_LOADING
-
-Piece = TypeVar("Piece")
 
 START_UP, OTHER = "start-up", "other"
 STATUS = Path("/proc/self/status")
@@ -41,7 +39,7 @@ class Journal:
         yield
         self._charge(name)
 
-    def timed_reading(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
+    def timed_reading[Piece](self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         """The same pieces. The time that they take to come, less that spent on other ranks, counts as reading."""
 
         def clock() -> float:

@@ -18,7 +18,7 @@ from mpi4py import MPI
 
 from parallel_mining.cluster.compact import is_worth_compacting, sum_compactly
 from parallel_mining.cluster.resources import SHARED_MEMORY, format_size, free_shared_bytes
-from parallel_mining.cluster.team import Team, Value
+from parallel_mining.cluster.team import Team
 from parallel_mining.errors import LimitError, PmineError
 from parallel_mining.kernels.arrays import Array
 
@@ -61,7 +61,7 @@ class MpiTeam(Team):
         if self._comm.Iprobe(tag=ALARM):
             self._give_up(None)
 
-    def gather(self, value: Value) -> list[Value]:
+    def gather[Value](self, value: Value) -> list[Value]:
         payload = pickle.dumps(value)
         return self._exchange(payload, self._roll_call(payload))
 
@@ -79,7 +79,7 @@ class MpiTeam(Team):
         self.bytes_sent += values.nbytes
         return values
 
-    def funnel(self, pieces: Iterable[Value]) -> Iterator[Value]:
+    def funnel[Value](self, pieces: Iterable[Value]) -> Iterator[Value]:
         self._roll_call()
         if not self.is_root:
             for piece in pieces:
@@ -101,7 +101,7 @@ class MpiTeam(Team):
                 else:
                     senders.remove(sender)
 
-    def deal(self, pieces: Iterable[Value]) -> Iterator[Value]:
+    def deal[Value](self, pieces: Iterable[Value]) -> Iterator[Value]:
         self._roll_call()
         if self.is_root:
             for rank, piece in zip(itertools.cycle(range(self.size)), pieces):

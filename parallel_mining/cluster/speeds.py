@@ -21,11 +21,11 @@ class Speeds(NamedTuple):
     of_ranks: list[int]
 
     @classmethod
-    def equal(cls, team: Team) -> "Speeds":
+    def equal(cls, team: Team) -> Speeds:
         return cls([FULL_SPEED] * team.size)
 
     @classmethod
-    def measure(cls, team: Team, threads: int) -> "Speeds":
+    def measure(cls, team: Team, threads: int) -> Speeds:
         """Race all ranks' threads at once. Collective."""
         # Ranks that take turns on a core would only measure the scheduler's whims.
         if not any(team.gather(len(team.node_ranks) > len(cores_of_node(team)))):

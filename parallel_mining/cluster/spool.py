@@ -8,13 +8,10 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from parallel_mining.errors import OutputError
 from parallel_mining.kernels.arrays import nbytes
-
-Piece = TypeVar("Piece", bound=tuple[Any, ...])
-Member = TypeVar("Member")
 
 
 class _Spilled(NamedTuple):
@@ -22,7 +19,7 @@ class _Spilled(NamedTuple):
     size: int
 
 
-class Spool(Generic[Piece]):
+class Spool[Piece: tuple[Any, ...]]:
     """Named tuples of arrays. The scratch file has no name, so even a killed process leaves nothing."""
 
     def __init__(self, allowance: int, pieces: Iterable[Piece] = ()) -> None:
@@ -58,7 +55,7 @@ class Spool(Generic[Piece]):
             else:
                 self._pieces.append(self._spill(piece))
 
-    def since(self, first: int) -> "Spool[Piece]":
+    def since(self, first: int) -> Spool[Piece]:
         """The pieces from this one on, to be read while this spool lasts."""
         view = copy.copy(self)
         view._pieces = self._pieces[first:]
@@ -98,7 +95,7 @@ def using_scratch_space() -> Iterator[None]:
         ) from error
 
 
-def in_groups(
+def in_groups[Member](
     pieces: Iterable[Member], most_bytes: float, size_of: Callable[[Any], int] = nbytes
 ) -> Iterator[list[Member]]:
     """Runs of pieces that keep to a size, unless one piece alone is larger."""

@@ -1,17 +1,13 @@
 """The ranks that share a job. This base class is the team of one, which needs no MPI."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 # `pmine --help` needs a team, and is much quicker without numpy.
 if TYPE_CHECKING:
     from parallel_mining.kernels.arrays import Array
-
-Value = TypeVar("Value")
 
 
 class Team:
@@ -46,11 +42,11 @@ class Team:
     def check(self) -> None:
         """Raise if another rank has failed. Not collective: call it between pieces of long local work."""
 
-    def gather(self, value: Value) -> list[Value]:
+    def gather[Value](self, value: Value) -> list[Value]:
         """Every rank's value, on every rank."""
         return [value]
 
-    def broadcast(self, value: Value) -> Value:
+    def broadcast[Value](self, value: Value) -> Value:
         """The root's value."""
         return self.gather([value] if self.is_root else [])[0][0]
 
@@ -61,17 +57,17 @@ class Team:
         """Add the ranks' arrays up, in place."""
         return counts
 
-    def funnel(self, pieces: Iterable[Value]) -> Iterator[Value]:
+    def funnel[Value](self, pieces: Iterable[Value]) -> Iterator[Value]:
         """Yield all ranks' pieces on the root, each rank's in order, and nothing elsewhere. Exhaust it."""
         yield from pieces
 
-    def pooled(self, pieces: Iterable[Value]) -> Iterator[Value]:
+    def pooled[Value](self, pieces: Iterable[Value]) -> Iterator[Value]:
         """Yield all ranks' pieces on every rank, in the same order. Exhaust it."""
         own = iter(pieces)
         while turn := [piece for some in self.gather(list(islice(own, 1))) for piece in some]:
             yield from turn
 
-    def deal(self, pieces: Iterable[Value]) -> Iterator[Value]:
+    def deal[Value](self, pieces: Iterable[Value]) -> Iterator[Value]:
         """Yield the root's pieces on the ranks in turn. The others' arguments are not read. Exhaust it."""
         yield from pieces
 

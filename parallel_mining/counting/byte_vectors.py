@@ -60,11 +60,11 @@ class Block(NamedTuple):
     n_bytes: int
     n_rows: int
 
-    def compressed(self) -> "Block":
+    def compressed(self) -> Block:
         packed = np.frombuffer(CODEC.compress(self.content, asbytes=True), np.uint8)
         return self._replace(content=packed) if len(packed) <= WORTHWHILE_RATIO * self.n_bytes else self
 
-    def expanded(self) -> "Block":
+    def expanded(self) -> Block:
         if len(self.content) == self.n_bytes:
             return self
         return self._replace(content=np.frombuffer(CODEC.decompress(self.content, self.n_bytes), np.uint8))

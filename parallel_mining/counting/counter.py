@@ -1,15 +1,13 @@
 """What a counter is, and how one is run over a rank's blocks."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.candidates import NO_NODE, Candidates
-
-Block = TypeVar("Block")
 
 
 class Counter(Protocol):
@@ -41,7 +39,7 @@ def nodes_of_first_items(candidates: Candidates, n_items: int) -> Array:
     return nodes
 
 
-def accumulate(
+def accumulate[Block](
     job: Job, blocks: Iterable[Block], add: Callable[[Block, Array], None], length: int, dtype: Any = np.int64
 ) -> Array:
     """Let `add` add each block's weights to an array of its thread's, and sum the threads' arrays."""

@@ -29,4 +29,6 @@ def with_counts(
         counts = np.where(is_asked, 0, len(transactions))
         is_asked[is_asked] = rows.items[offsets[:-1][is_asked]] != ABSENT
         counts[is_asked] = Oracle(job, transactions, rows.where(is_asked)).count()
-        yield from map(Batch, group, np.split(counts, np.cumsum([block.n_rows for block in group])))
+        yield from map(
+            Batch, group, np.split(counts, np.cumsum([block.n_rows for block in group])), strict=False
+        )

@@ -40,11 +40,11 @@ class Level:
         self.length = length if isinstance(itemsets, Tree) else itemsets.shape[1]
 
     @classmethod
-    def of_items(cls, counts: Array) -> "Level":
+    def of_items(cls, counts: Array) -> Level:
         return cls(np.arange(len(counts), dtype=np.int32).reshape(-1, 1), counts)
 
     @classmethod
-    def reaching(cls, min_count: int, candidates: Candidates, counts: Array) -> "Level":
+    def reaching(cls, min_count: int, candidates: Candidates, counts: Array) -> Level:
         """The frequent ones of a batch of `extensions`. The batch and its counts are used up."""
         (depths, items), length = candidates.tree, int(candidates.tree.depths[-1]) + 1
         n_nodes, n_kept = keep_reaching(candidates.tree, counts, min_count, _by_depth(length))
@@ -54,7 +54,7 @@ class Level:
         return cls(Tree(depths, items), counts, length)
 
     @classmethod
-    def joined(cls, parts: Sequence["Level"], length: int) -> "Level":
+    def joined(cls, parts: Sequence[Level], length: int) -> Level:
         """Parts that follow each other. The prefix that two of them share is kept once."""
         parts = [part for part in parts if len(part)]
         if len(parts) < 2:
@@ -78,11 +78,11 @@ class Level:
     def tree(self) -> Tree:
         return self._given if isinstance(self._given, Tree) else candidates_of(rows_of(self._given)).tree
 
-    def take(self, rows: Array) -> "Level":
+    def take(self, rows: Array) -> Level:
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         return Level(self.itemsets.take(rows, axis=0), self.counts.take(rows))
 
-    def in_order(self) -> "Level":
+    def in_order(self) -> Level:
         """Restore the order of itemsets that were gathered without it. Big-endian rows sort as bytes."""
         return self.take(np.argsort(self.itemsets.astype(">i4").view(f"S{4 * self.length}")[:, 0]))
 
@@ -133,7 +133,7 @@ class Level:
         return n_later, count_later_siblings(self.tree.depths, self.length, n_later)
 
     def extensions(
-        self, batch_size: int, checked: bool = True, among: "Level | None" = None
+        self, batch_size: int, checked: bool = True, among: Level | None = None
     ) -> Iterator[Candidates]:
         """The itemsets one longer all of whose subsets are here, or `among` others, in lexicographic order.
 

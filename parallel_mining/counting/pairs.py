@@ -26,7 +26,7 @@ class Band:
     n_occurring: int = 0
 
     @classmethod
-    def whole(cls, n_items: int) -> "Band":
+    def whole(cls, n_items: int) -> Band:
         return cls(0, np.concatenate(([0], np.arange(n_items - 1, 0, -1).cumsum())))
 
     def __len__(self) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Tally(NamedTuple):
     weights: Array
 
 
-StartTally: TypeAlias = Callable[[], Tally]
+type StartTally = Callable[[], Tally]
 
 
 def tally(

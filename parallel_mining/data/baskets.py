@@ -42,4 +42,4 @@ def _cut(block: Rows, n_ranks: int) -> Iterator[Rows]:
     """Parts of about equal entries, none much above a block, as many for every rank."""
     n_parts = n_ranks * max(round(len(block.items) / (n_ranks * BLOCK_ENTRIES)), 1)
     cuts = np.searchsorted(block.offsets, len(block.items) * np.arange(n_parts) // n_parts).tolist()
-    return map(block.between, cuts, [*cuts[1:], block.n_rows])
+    return map(block.between, cuts, [*cuts[1:], block.n_rows], strict=True)

@@ -27,7 +27,7 @@ class Histogram(NamedTuple):
     counts: Array
     n_bits_dropped: int = 0
 
-    def adding(self, values: Array) -> "Histogram":
+    def adding(self, values: Array) -> Histogram:
         # Adding 0 turns -0 into 0.
         bits = (values[np.isfinite(values)] + 0.0).view(np.int64)
         cells, counts = np.unique(bits >> self.n_bits_dropped, return_counts=True)

@@ -1,6 +1,6 @@
 """The fuzzy sets of a numeric column: their names, and how far a value belongs to each."""
 
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class ColumnSets(TypedDict):
     centres: list[float]
 
 
-FuzzySets: TypeAlias = dict[str, ColumnSets]
+type FuzzySets = dict[str, ColumnSets]
 
 
 def named(centres: list[float]) -> ColumnSets:

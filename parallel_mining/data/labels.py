@@ -27,7 +27,7 @@ class Labels:
         self.texts = texts
 
     @classmethod
-    def of(cls, names: Iterable[str]) -> "Labels":
+    def of(cls, names: Iterable[str]) -> Labels:
         utf8, offsets = bytearray(), array("q", [0])
         for name in names:
             utf8 += name.encode()
@@ -35,7 +35,7 @@ class Labels:
         return cls(Texts(np.array(offsets, np.int64), np.frombuffer(utf8, np.uint8)))
 
     @classmethod
-    def joined(cls, parts: Iterable["Labels"]) -> "Labels":
+    def joined(cls, parts: Iterable[Labels]) -> Labels:
         texts = [part.texts for part in (cls.of([]), *parts)]
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in texts)]).cumsum()
         return cls(Texts(offsets, np.concatenate([part.utf8[: part.offsets[-1]] for part in texts])))
@@ -51,14 +51,14 @@ class Labels:
         utf8 = self.texts.utf8.data
         return (str(utf8[start:stop], "utf-8") for start, stop in pairwise(self.texts.offsets.data))
 
-    def take(self, items: Array) -> "Labels":
+    def take(self, items: Array) -> Labels:
         """The labels of these items, which are then numbered from 0."""
         offsets = np.concatenate(([0], np.diff(self.texts.offsets)[items].cumsum()))
         taken = Texts(offsets, np.empty(offsets[-1], np.uint8))
         take_texts(self.texts, items.astype(np.int64), taken)
         return Labels(taken)
 
-    def folded(self) -> "Labels":
+    def folded(self) -> Labels:
         """Some may now be alike."""
         return Labels.of(map(folded, self))
 
@@ -78,7 +78,7 @@ class Labels:
 
         return pa.LargeStringArray.from_buffers(len(self), *map(pa.py_buffer, self.texts))
 
-    def ids_among(self, known: "Labels") -> Array:
+    def ids_among(self, known: Labels) -> Array:
         """Each label's id there, or `ABSENT`. Hashes narrow millions of labels down to those worth comparing."""
         own, alike = (np.flatnonzero(np.isin(a.hashes, b.hashes)) for a, b in ((self, known), (known, self)))
         ids, found = (

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class LabelledRows(NamedTuple):
     columns: tuple[str, ...] = ()
 
     @classmethod
-    def among(cls, labels: Labels, rows: Rows) -> "LabelledRows":
+    def among(cls, labels: Labels, rows: Rows) -> LabelledRows:
         """A copy of rows whose items are numbered as in `labels`, with only the labels that it needs."""
         present = np.flatnonzero(np.bincount(rows.items))
         positions = np.empty(len(labels), np.int32)
@@ -52,7 +52,7 @@ class LabelledRows(NamedTuple):
 
 
 # Rows that are made by the thread that counts them are still in its cache.
-Block: TypeAlias = LabelledRows | Callable[[], LabelledRows]
+type Block = LabelledRows | Callable[[], LabelledRows]
 
 
 def made(block: Block) -> LabelledRows:

@@ -10,7 +10,6 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from statistics import NormalDist
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +20,6 @@ from parallel_mining.data.transactions import MOST_ROWS
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.quest import CERTAIN, Distribution, Model, fill_baskets, print_baskets
-
-Piece = TypeVar("Piece")
 
 DEFAULT_SEED, DEFAULT_ITEMS, DEFAULT_PATTERNS = 0, 1000, 2000
 NAME = re.compile(r"T(\d+(?:\.\d+)?)\.?I(\d+(?:\.\d+)?)\.?D(\d+(?:\.\d+)?)([KMB]?)", re.IGNORECASE)
@@ -91,7 +88,7 @@ class Quest:
         fill_baskets(self._model, self._seed, block, is_held, shuffled, rows)
         return Rows(rows.offsets, rows.items[: rows.offsets[-1]].copy())
 
-    def _in_order(self, make: Callable[[int], Piece], job: Job) -> Iterator[Piece]:
+    def _in_order[Piece](self, make: Callable[[int], Piece], job: Job) -> Iterator[Piece]:
         """Make the blocks on all ranks, in rounds that bound how many the root holds out of turn."""
         team = job.team
         affordable = max(job.memory // 2 // BYTES_PER_BLOCK, BLOCKS_PER_THREAD)

@@ -35,7 +35,7 @@ BLOCKS_AHEAD = 4
 class Stored(Protocol):
     """Transactions in files, of which any part can be read."""
 
-    def spans(self, job: Job) -> list["Span"]:
+    def spans(self, job: Job) -> list[Span]:
         """This rank's part of each file. Collective."""
 
 
@@ -101,7 +101,7 @@ class Rounds:
         blocks = _ahead(map(self._copy.__getitem__, self._dealing.pieces(range(len(self._copy)), rounds)))
         return self._job.team.deal(blocks) if self._is_on_root else blocks
 
-    def _from_file(self, span: "Span", rounds: range) -> Iterator[Rows]:
+    def _from_file(self, span: Span, rounds: range) -> Iterator[Rows]:
         size = self._dealing.piece_entries
         among = range((span.origin + span.places.start) // size, (span.origin + span.places.stop) // size + 1)
         pieces = self._dealing.pieces(among, rounds)

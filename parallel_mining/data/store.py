@@ -60,12 +60,12 @@ class Store(Transactions):
     def partition(self, job: Job) -> Iterator[Rows]:
         return self.spans(job)[0].blocks(job)
 
-    def spans(self, job: Job) -> list["Span"]:
+    def spans(self, job: Job) -> list[Span]:
         n_entries = self.catalogue.n_entries
         return [Span(self, job.speeds(n_entries).share_of(n_entries + 1, job.team.rank))]
 
     @contextmanager
-    def open(self, job: Job) -> Iterator["RowReader"]:
+    def open(self, job: Job) -> Iterator[RowReader]:
         with hdf5.reading(self._path) as file:
             if hdf5.text_attribute(file, "fingerprint") != self.catalogue.fingerprint:
                 raise InputError(f"{self.name} has changed since it was opened")

@@ -85,5 +85,5 @@ def _open_nameless(folder: Path) -> int | None:
     """Linux offers files without a name on local file systems, but not on NFS or Lustre."""
     try:
         return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         return None

@@ -11,7 +11,7 @@ from parallel_mining.experiments.study import Point, Run
 # These phases do nothing but take data in or put it out.
 FILE_PHASES = ("loading", "writing")
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def critical_path(stats: dict[str, Any]) -> float:

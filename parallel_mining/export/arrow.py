@@ -32,7 +32,7 @@ class Tables(Encoder):
     def join(self, pieces: Iterable[Any]) -> Any:
         batches = [
             pa.RecordBatch.from_arrays(
-                list(map(self._labelled, self._schema.types, piece)), schema=self._schema
+                list(map(self._labelled, self._schema.types, piece, strict=True)), schema=self._schema
             )
             for piece in pieces
         ]

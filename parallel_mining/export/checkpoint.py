@@ -21,7 +21,7 @@ from parallel_mining.errors import SuspendedError
 from parallel_mining.export.checkpoint_folder import VERSION, Folder, new_part
 from parallel_mining.export.result_file import read_result, save_result
 from parallel_mining.kernels.arrays import Array
-from parallel_mining.miners.checkpoint import Checkpoint, Choice, Stage
+from parallel_mining.miners.checkpoint import Checkpoint, Stage
 from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.patterns.result import Collector
 from parallel_mining.patterns.totals import Shape
@@ -98,7 +98,7 @@ class Saver(Checkpoint):
         self._seconds_saving, self._bytes_per_second = 0.0, float(BYTES_PER_SECOND)
         self._n_saves = self._rounds_of_stint = 0
 
-    def pinned(self, name: str, choose: Callable[[], Choice]) -> Choice:
+    def pinned[Choice](self, name: str, choose: Callable[[], Choice]) -> Choice:
         if name not in self._saved.pins:
             self._saved.pins[name] = choose()
         return self._saved.pins[name]

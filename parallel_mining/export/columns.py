@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from parallel_mining.kernels.arrays import Array, Rows, Texts
 from parallel_mining.kernels.formatting import SLACK
 
 # A `Rows` for each column of kind LABELS, a `Coded` for each of kind TEXT, and else a 64-bit array.
-Columns: TypeAlias = Sequence[Any]
+type Columns = Sequence[Any]
 
 
 class Field(NamedTuple):

@@ -32,7 +32,7 @@ def save_confirmed(rules: Confirmed, path: str | os.PathLike[str]) -> None:
 def read_confirmed(path: str | os.PathLike[str]) -> Confirmed:
     with opened(path, FORMAT, VERSION) as (file, labels, n_rows, about):
         *lists, confirmations, counts = (hdf5.read_column(file, name) for name in COLUMNS)
-        antecedents, consequents = sides = list(map(Rows.from_lengths, lists[:2], lists[2:]))
+        antecedents, consequents = sides = list(map(Rows.from_lengths, lists[:2], lists[2:], strict=True))
         for side in sides:
             require(side.n_rows == len(confirmations) and side.offsets[-1] == len(side.items))
             require(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from parallel_mining.patterns.merging import merged, refitted
 from parallel_mining.patterns.ordering import Naming, in_order
 from parallel_mining.patterns.result import Result
 from parallel_mining.patterns.units import in_rows, kind_of_counts
-
-Piece = TypeVar("Piece")
 
 FIELDS = (Field("items", LABELS), Field("count", INTEGER), Field("support", FLOAT))
 # The labels of one batch. With more threads than this, batches shrink so that together they take no more.
@@ -73,7 +71,7 @@ def _pieces(
         yield piece
 
 
-def _expanded(
+def _expanded[Piece](
     result: Result, naming: Naming, widths: Array, work: Callable[[Batch], Piece]
 ) -> Iterator[Piece]:
     """What `work` makes of this rank's batches. The thread that fills a batch also works on it."""

@@ -72,7 +72,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         # A buffer of its own leaves nothing in sys.stdout to fail a second time at exit.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
             yield stream
-    except (BrokenPipeError, PmineError):
+    except BrokenPipeError, PmineError:
         raise
     except OSError as error:
         raise OutputError(f"cannot write to standard output: {error.strerror or error}") from error

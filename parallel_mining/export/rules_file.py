@@ -71,7 +71,9 @@ def _batches(file: h5py.File, rules: RuleSet) -> Iterator[RuleBatch]:
         return Rows.from_lengths(lengths, items)
 
     while n_rules := min(len(file["counts"]) - n_read["counts"], BATCH_RULES):
-        antecedents, consequents = map(read_side, LENGTH_COLUMNS, ITEM_COLUMNS, (n_rules, n_rules))
+        antecedents, consequents = map(
+            read_side, LENGTH_COLUMNS, ITEM_COLUMNS, (n_rules, n_rules), strict=True
+        )
         both, left, right = (read(name, n_rules).astype(np.int64) for name in COUNT_COLUMNS)
         require(
             ((both >= 0) & (both <= np.minimum(left, right)) & (left + right - both <= rules.n_rows)).all()

@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ class Layout(NamedTuple):
     ndim: int = 1
 
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 Bytes = Annotated[Array, Layout(np.dtype(np.uint8))]
 Int32s = Annotated[Array, Layout(np.dtype(np.int32))]
 Int64s = Annotated[Array, Layout(np.dtype(np.int64))]
@@ -34,13 +34,13 @@ class Rows(NamedTuple):
     items: Int32s
 
     @classmethod
-    def from_lengths(cls, lengths: Array, items: Array) -> "Rows":
+    def from_lengths(cls, lengths: Array, items: Array) -> Rows:
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
         return cls(offsets, np.ascontiguousarray(items, np.int32))
 
     @classmethod
-    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
+    def joined(cls, parts: Iterable[Rows]) -> Rows:
         parts = [NO_ROWS, *parts]
         lengths = np.concatenate([part.lengths for part in parts])
         return cls.from_lengths(lengths, np.concatenate([part.items for part in parts]))
@@ -53,11 +53,11 @@ class Rows(NamedTuple):
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
-    def between(self, start: int, stop: int) -> "Rows":
+    def between(self, start: int, stop: int) -> Rows:
         offsets = self.offsets[start : stop + 1]
         return Rows(offsets - offsets[0] if start else offsets, self.items[offsets[0] : offsets[-1]])
 
-    def where(self, is_row_kept: Array, is_entry_kept: Array | bool = True) -> "Rows":
+    def where(self, is_row_kept: Array, is_entry_kept: Array | bool = True) -> Rows:
         is_kept = np.repeat(is_row_kept, self.lengths) & is_entry_kept
         if is_kept.all():
             return Rows.from_lengths(self.lengths[is_row_kept], self.items)

@@ -8,7 +8,7 @@ in its rows. These guards never extend the itemset. One that is in all of its ro
 is closed, and any at all that it is not maximal. So no other branch, thread or rank need be consulted.
 """
 
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ FRAME_FIELDS = (
     "end",  # the first free word of the arena
 )
 FRAME = np.dtype([(name, np.int64) for name in FRAME_FIELDS])
-Frame: TypeAlias = Any
+type Frame = Any
 Frames = Annotated[Array, Layout(FRAME)]
 
 # A kernel fixes its target, so the other targets' branches are compiled away.

@@ -17,7 +17,7 @@ BYTES_AT_ONCE = 8 * LANES
 class Vector:
     """Eight words at once: one AVX-512 register, or several narrower ones. Operators work lane by lane."""
 
-    def __and__(self, other: "Vector") -> "Vector":
+    def __and__(self, other: Vector) -> Vector:
         raise NotImplementedError
 
     __or__ = __xor__ = __add__ = __lshift__ = __rshift__ = __and__

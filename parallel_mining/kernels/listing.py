@@ -36,7 +36,7 @@ class Style(NamedTuple):
     most_per_node: int
 
     @classmethod
-    def plain(cls, new_ids: Array, most_per_node: int = NO_LIMIT) -> "Style":
+    def plain(cls, new_ids: Array, most_per_node: int = NO_LIMIT) -> Style:
         """Items use up no room."""
         return cls(new_ids, np.zeros(new_ids.max(initial=0) + 1, np.int64), most_per_node)
 

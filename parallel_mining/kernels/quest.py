@@ -26,7 +26,7 @@ class Distribution(NamedTuple):
     guide: Int64s
 
     @classmethod
-    def of(cls, weights: Array) -> "Distribution":
+    def of(cls, weights: Array) -> Distribution:
         sums = weights.cumsum()
         thresholds = np.round(sums / sums[-1] * CERTAIN).astype(np.int64)
         n_cells = 4 * len(weights)

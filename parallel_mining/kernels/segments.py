@@ -24,7 +24,7 @@ class Segment(NamedTuple):
     shortest: int
     longest: int
 
-    def between(self, start: int, stop: int) -> "Segment":
+    def between(self, start: int, stop: int) -> Segment:
         (depths, items), nodes = self.tree, slice(start, stop)
         return self._replace(tree=Tree(depths[nodes], items[nodes]), counts=self.counts[nodes])
 

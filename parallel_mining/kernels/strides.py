@@ -4,14 +4,12 @@ A stride is the words that are counted in one step, in whichever form the proces
 and the functions here may take one. Likewise only they may take `Sums`.
 """
 
-from typing import TypeAlias
-
 from parallel_mining.kernels.arrays import Int64s
 from parallel_mining.kernels.intrinsics import LANES, Vector, broadcast, lane_sum, lane_sums, load, popcount
 from parallel_mining.kernels.lanes import eight_zeros, turned
 from parallel_mining.kernels.toolchain.calling import inline
 
-Sums: TypeAlias = tuple[Vector, ...]
+type Sums = tuple[Vector, ...]
 
 
 @inline

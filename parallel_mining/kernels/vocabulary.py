@@ -27,7 +27,7 @@ class Vocabulary(NamedTuple):
     size: Int64s
 
     @classmethod
-    def with_room(cls, n_labels: int, n_bytes: int) -> "Vocabulary":
+    def with_room(cls, n_labels: int, n_bytes: int) -> Vocabulary:
         texts = Texts(np.zeros(n_labels + 1, np.int64), np.empty(n_bytes, np.uint8))
         return cls(texts, np.empty(n_labels, np.int64), empty_slots(n_labels), np.zeros(1, np.int64))
 

@@ -4,14 +4,12 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from parallel_mining.kernels.arrays import Array
 
 if TYPE_CHECKING:
     from parallel_mining.miners.problem import Problem
-
-Choice = TypeVar("Choice")
 
 
 class Stage(StrEnum):
@@ -34,11 +32,11 @@ class Checkpoint:
         self.stage = Stage.START
         self.facts: dict[str, Any] = {}
 
-    def pinned(self, name: str, choose: Callable[[], Choice]) -> Choice:
+    def pinned[Choice](self, name: str, choose: Callable[[], Choice]) -> Choice:
         """A plain value on which saved work depends, so that a resumed run may not choose it again."""
         return choose()
 
-    def run(self, problem: "Problem", mine: Callable[[], None]) -> None:
+    def run(self, problem: Problem, mine: Callable[[], None]) -> None:
         """Give the problem back its saved itemsets and notes, and mine the rest."""
         mine()
 

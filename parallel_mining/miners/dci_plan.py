@@ -71,7 +71,7 @@ class Work(NamedTuple):
     n_tests: float
     partners: Rows | None = None
 
-    def surviving(self, n_candidates: int) -> "Work":
+    def surviving(self, n_candidates: int) -> Work:
         return self._replace(
             n_candidates=n_candidates, n_tests=self.n_tests * n_candidates / max(self.n_joins, 1)
         )

@@ -51,13 +51,13 @@ class Bulk(NamedTuple):
     n_entries: int
 
     @classmethod
-    def at_most(cls, problem: Problem) -> "Bulk":
+    def at_most(cls, problem: Problem) -> Bulk:
         """Of the rows with two frequent items or more."""
         n_entries = int(problem.counts.sum())
         return cls(min(len(problem.transactions), n_entries // 2), n_entries)
 
     @classmethod
-    def of_parts(cls, job: Job, parts: Iterable[Part]) -> "Bulk":
+    def of_parts(cls, job: Job, parts: Iterable[Part]) -> Bulk:
         """Collective."""
         sizes = np.array([(0, 0), *((part.n_rows, len(part.cells) - part.n_rows - 1) for part in parts)])
         return cls(*job.team.sum(sizes.sum(axis=0)).tolist())

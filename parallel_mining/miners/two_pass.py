@@ -55,7 +55,7 @@ class Tracked(NamedTuple):
     first: Array
 
     @classmethod
-    def unseen(cls, itemsets: Array, first: int) -> "Tracked":
+    def unseen(cls, itemsets: Array, first: int) -> Tracked:
         counts, missed = np.zeros((2, len(itemsets)), np.int64)
         return cls(itemsets, counts, missed, np.full(len(itemsets), first, np.int32))
 
@@ -63,7 +63,7 @@ class Tracked(NamedTuple):
     def bounds(self) -> Array:
         return self.counts + self.missed
 
-    def where(self, is_kept: Array) -> "Tracked":
+    def where(self, is_kept: Array) -> Tracked:
         return self if is_kept.all() else Tracked(*(column.compress(is_kept, axis=0) for column in self))
 
 

@@ -32,7 +32,7 @@ class RuleSet:
     n_rules: int
     stats: dict[str, Any] = field(default_factory=dict)
 
-    def holding(self, batches: Iterable[RuleBatch]) -> "RuleSet":
+    def holding(self, batches: Iterable[RuleBatch]) -> RuleSet:
         """The like of this with the root's `batches`. Collective."""
         spool, n_rules = rule_spool(self.job), 0
         for batch in batches:
@@ -41,7 +41,7 @@ class RuleSet:
                 n_rules += len(batch.counts)
         return replace(self, batches=spool, n_rules=self.job.team.total(n_rules))
 
-    def where(self, keeps: Callable[[RuleBatch], Array]) -> "RuleSet":
+    def where(self, keeps: Callable[[RuleBatch], Array]) -> RuleSet:
         """Collective."""
         return self.holding(self.job.spread(lambda batch: kept(batch, keeps(batch)), self.batches))
 

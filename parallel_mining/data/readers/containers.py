@@ -63,7 +63,7 @@ def signature_of(path: Any) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def open_source(source: Any, reading: Reading) -> "Text | Sheet":
+def open_source(source: Any, reading: Reading) -> Text | Sheet:
     if not is_path(source):
         if not is_frame(source):
             raise InputError(f"a {type(source).__name__} has no columns; give a path or a frame")

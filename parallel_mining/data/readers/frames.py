@@ -114,7 +114,7 @@ def as_arrow(values: Any) -> Any:
         values = list(map(_spelled, values))
     try:
         array = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         # Objects of mixed types, as where a spreadsheet's codes are partly numbers.
         array = _as_text(values)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

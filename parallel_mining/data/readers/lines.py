@@ -40,7 +40,7 @@ class Lines(NamedTuple):
     n_lines: int
 
     @classmethod
-    def joined(cls, parts: list["Lines"]) -> "Lines":
+    def joined(cls, parts: list[Lines]) -> Lines:
         texts, first_lines, counts = zip(*parts, strict=True)
         return cls(b"".join(texts), first_lines[0], sum(counts))
 

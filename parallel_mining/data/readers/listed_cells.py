@@ -52,5 +52,5 @@ def _unquoted(quoted: str) -> str:
         return quoted[1:-1]
     try:
         return json.loads(quoted) if quoted[0] == '"' else ast.literal_eval(quoted)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return quoted[1:-1]

@@ -71,7 +71,7 @@ class ReaderOptions:
             raise InputError("--label names the items of order lines, so it needs --id and --item")
         try:
             "".encode(self.encoding)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise InputError(f"--encoding {self.encoding} is unknown; try utf-8, cp1252 or utf-16") from None
 
     @property

@@ -32,7 +32,7 @@ FEWEST_AMOUNTS = 5
 log = logging.getLogger("parallel_mining")
 
 
-def read_table(source: Any, options: ReaderOptions, job: Job) -> "Table":
+def read_table(source: Any, options: ReaderOptions, job: Job) -> Table:
     """Read delimited text, ARFF, Parquet or a frame. Not collective: this rank reads it all."""
     reading = Reading(options, job)
     table = Table(Sheets((open_source(part, reading) for part in several(source)), reading), reading)
@@ -60,7 +60,7 @@ class Table:
         self._columns = [_Column(name, sheets.first, name in nominal, reading) for name in names]
         self._batches: Spool[tuple[Any, ...]] = Spool(int(reading.job.memory * TABLE_SHARE))
         for batch in sheets.batches([*names, *sheets.ids]):
-            batch[: len(names)] = map(_Column.examined, self._columns, batch)
+            batch[: len(names)] = map(_Column.examined, self._columns, batch, strict=False)
             # A slice would hold on to all that it is cut from.
             batch[len(names) :] = (pa.concat_arrays([ids]) for ids in batch[len(names) :])
             self._batches.append(tuple(batch))

@@ -5,7 +5,7 @@ from typing import Any
 
 from parallel_mining.export.charts.theme import COLOURS, GREY, Chart, themed
 
-Rows = Sequence[dict[str, Any]]
+type Rows = Sequence[dict[str, Any]]
 
 CHART_NAMES = ("time", "phases", "speed-up", "efficiency", "karp-flatt", "memory", "passes")
 USES = {

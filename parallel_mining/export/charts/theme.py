@@ -2,7 +2,7 @@
 
 from typing import Any
 
-Chart = dict[str, Any]
+type Chart = dict[str, Any]
 
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 # Okabe and Ito's palette, whose colours stay apart in the common kinds of colour blindness.

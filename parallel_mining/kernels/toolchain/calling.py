@@ -10,14 +10,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, ParamSpec, TypeVar, get_args
+from typing import Any, get_args
 
 from parallel_mining.kernels.arrays import Layout
 from parallel_mining.kernels.toolchain.cache import address_of
-
-Parameters = ParamSpec("Parameters")
-Returned = TypeVar("Returned")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba's calling convention reports "returned a value" as 0 and "returned None" as -2.
 RETURNED_NORMALLY = (0, -2)
@@ -32,13 +28,13 @@ SPENT_LOADING = {"wall_seconds": 0.0, "cpu_seconds": 0.0}
 _one_loader = threading.Lock()
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that only kernels call. It is compiled into each of them."""
     INLINED.append(function)
     return function
 
 
-class Kernel(Generic[Parameters, Returned]):
+class Kernel[**Parameters, Returned]:
     """A compiled function, typed by its annotations.
 
     It takes integers, floats, the array types of `kernels.arrays` and named tuples of these, by position.
