@@ -194,9 +194,13 @@ def to_rules():
         f"pandas, {title}, mlxtend's fpgrowth": THEIRS.format(encoding=encoding)
         for title, encoding in ENCODINGS.items()
     }
-    turns = [[run([sys.executable, "-c", script, path]) for script in scripts.values()] for _ in range(5)]
-    quickest = list(map(min, zip(*turns, strict=True)))
+    timed = [*scripts.values(), "import pandas"]
+    turns = [[run([sys.executable, "-c", script, path]) for script in timed] for _ in range(5)]
+    *quickest, floor = map(min, zip(*turns, strict=True))
     table("Online Retail at 1%, CSV to rules in a frame", "Seconds", "Peak MB", "Times pmine's")
     for title, process in zip(scripts, quickest, strict=True):
         require_equal(quickest[0].stdout, process.stdout)
         row(title, process.seconds, process.peak_bytes // 10**6, process.seconds / quickest[0].seconds)
+    row(
+        "`import pandas` alone", floor.seconds, floor.peak_bytes // 10**6, floor.seconds / quickest[0].seconds
+    )

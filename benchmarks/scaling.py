@@ -15,9 +15,14 @@ def main():
     for title, (name, *words) in LONG_JOBS.items():
         words = [*words, "--count-only", "--threads", 1]
         warm(generated(name))
-        with one_core():
-            runs = [pmine(generated(name), *words)]
-        runs += [pmine(generated(name), *words, ranks=ranks) for ranks in (2, 8)]
+        turns = [one_then_two(generated(name), *words) for _ in range(3)]
+        runs = [*map(min, zip(*turns, strict=True)), pmine(generated(name), *words, ranks=8)]
         require_equal(len({run.stdout for run in runs}), 1)
         one, two, eight = (run.seconds for run in runs)
         row(f"{title}: {name} at {words[1]}", one, two, eight, one / two, eight / two)
+
+
+def one_then_two(*words):
+    with one_core():
+        alone = pmine(*words)
+    return alone, pmine(*words, ranks=2)
