@@ -2,6 +2,7 @@
 
 import csv
 import math
+import pickle
 import re
 from fractions import Fraction
 
@@ -343,3 +344,12 @@ def test_rules_of_an_itemset_longer_than_a_vector(length):
     assert {(rule.antecedent, rule.consequent, rule.confidence) for rule in rules} == {
         ((*items[:gap], *items[gap + 1 :]), (items[gap],), 1 if gap else 2 / 3) for gap in range(length)
     }
+
+
+def test_rules_can_be_pickled():
+    rules = list(rules_in("ab ab ac", 1))
+    assert (
+        [rule._asdict() for rule in pickle.loads(pickle.dumps(rules))]
+        == [rule._asdict() for rule in rules]
+        != []
+    )

@@ -2,14 +2,13 @@
 
 import operator
 import os
-from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from parallel_mining.api.display import ROWS_SHOWN, View, counted
 from parallel_mining.api.itemsets import ITERATION_BATCH
 from parallel_mining.api.plots import Plottable
-from parallel_mining.api.tabular import Tabular, label_tuples
+from parallel_mining.api.tabular import Tabular, label_tuples, rule_type
 from parallel_mining.cluster.team import Team
 from parallel_mining.export.confirmed import fields_of, pieces_of
 from parallel_mining.export.outputs import suffix_of, write_on_root, writer_for
@@ -30,7 +29,7 @@ class ConfirmedRules(Tabular, Plottable):
         self.n_rules, self.n_transactions = rules.n_rules, rules.n_rows
         self.parameters, self.stats = rules.parameters, rules.stats
         self.columns = [field.name for field in fields_of(rules)]
-        self._rule_type: Any = namedtuple("Rule", self.columns)  # type: ignore[misc]
+        self._rule_type = rule_type(tuple(self.columns))
 
     @property
     def digest(self) -> str:

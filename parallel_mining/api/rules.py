@@ -2,7 +2,6 @@
 
 import operator
 import os
-from collections import namedtuple
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from numbers import Number
@@ -18,7 +17,7 @@ from parallel_mining.api.plots import Plottable
 from parallel_mining.api.recommendations import Recommendations, for_one_basket, numbered_blocks
 from parallel_mining.api.rule_making import refined
 from parallel_mining.api.rule_options import RuleOptions
-from parallel_mining.api.tabular import Tabular, broadcasts, label_tuples
+from parallel_mining.api.tabular import Tabular, broadcasts, label_tuples, rule_type
 from parallel_mining.api.thresholds import at_least_one
 from parallel_mining.data.transactions import BLOCK_ENTRIES
 from parallel_mining.errors import InputError
@@ -42,7 +41,7 @@ class Rules(Tabular, Plottable):
     def __init__(self, rule_set: RuleSet) -> None:
         self.rule_set = rule_set
         self._team = rule_set.job.team
-        self._rule_type: Any = namedtuple("Rule", self.columns)  # type: ignore[misc]
+        self._rule_type = rule_type(tuple(self.columns))
 
     @property
     def n_rules(self) -> int:

@@ -1,7 +1,9 @@
 """What results with rows and columns share."""
 
 from abc import ABC, abstractmethod
+from collections import namedtuple
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -35,6 +37,17 @@ class Tabular(ABC):
         table = self.to_arrow(*arguments, **keywords)
         with self._team.together():
             return None if table is None else polars.from_arrow(with_strings(table), rechunk=False)
+
+
+@cache
+def rule_type(columns: tuple[str, ...]) -> Any:
+    """A named tuple of these columns. No module holds the type, so a rule is pickled with its columns."""
+    members = {"__slots__": (), "__reduce__": lambda rule: (_rule, (columns, *rule))}
+    return type("Rule", (namedtuple("Rule", columns),), members)
+
+
+def _rule(columns: tuple[str, ...], *values: Any) -> Any:
+    return rule_type(columns)(*values)
 
 
 def label_tuples(rows: Rows, labels: Labels) -> list[tuple[str, ...]]:
