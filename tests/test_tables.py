@@ -98,8 +98,8 @@ def test_a_column_has_one_decimal_mark_throughout(saved, monkeypatch):
 
 def test_signs_are_values_but_rules_and_totals_are_not(saved, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
-    content = "a,b\n---,---\n-,-\n+,totally\nNA,+\nTotal,3\n" + '"",""\n' * 99
-    assert columns_of(saved(content)).to_pydict() == {"a": ["-", "+", None], "b": ["-", "totally", "+"]}
+    content = "a,b\n---,---\n--,-\n+,totally\nNA,+\nTotal,3\n" + '"",""\n' * 99
+    assert columns_of(saved(content)).to_pydict() == {"a": ["--", "+", None], "b": ["-", "totally", "+"]}
 
 
 def test_odd_first_rows_are_read_as_they_are(saved):
@@ -143,6 +143,12 @@ def test_arff(saved, rows):
     assert baskets_of(pm.load(saved(ARFF + rows)))[1] == {"the sky=wet, cold"}
 
 
+def test_arff_keeps_dashes_and_inner_apostrophes(saved):
+    values = "{---,+,rock 'n' roll}"
+    content = f"@relation r\n@attribute a {values}\n@attribute b {values}\n@data\n---,---\n+, rock 'n' roll\n"
+    assert columns_of(saved(content)).to_pydict() == {"a": ["---", "+"], "b": ["---", "rock 'n' roll"]}
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_arff_however_its_rows_are_spelled(saved, monkeypatch, seed):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 50)
@@ -162,7 +168,7 @@ def test_arff_however_its_rows_are_spelled(saved, monkeypatch, seed):
         given = [
             f"{index}{choice(BLANKS)}{spelled(value)}" for index, value in enumerate(row) if value != "plain"
         ]
-        return "{" + choice([",", " ,\t"]).join(given) + choice(["}", " }"])
+        return "{" + choice([",", " ,\t", "\t,"]).join(given) + choice(["}", " }"])
 
     header = "".join(f"@attribute c{n}\t{{{','.join(map(spelled, values))}}}\n" for n in range(4))
     body = "".join(choice([dense, sparse])(row) + choice(["\n", "\t\n\n", " % it's {\n"]) for row in rows)
@@ -183,6 +189,7 @@ def test_arff_however_its_rows_are_spelled(saved, monkeypatch, seed):
         (ARFF + "{" + "9" * 30 + " a}\n", "a sparse row"),
         (ARFF + 'sunny\t1\t"a\n', "line 8: a quote opens"),
         (ARFF + "{1 2}, {5}\n", "no weights"),
+        (ARFF + "sunny,1,a, {.5}\n", "no weights"),
         (ARFF + "sunny,1,a,{2}\n", "no weights"),
         (ARFF.replace("REAL", "relational"), "line 4: .*'relational'"),
     ],
@@ -229,6 +236,42 @@ def test_a_matrix_as_text(saved, content):
     assert baskets_of(pm.load(saved(content), format="matrix", id="T")) == [{"a"}, set(), {"a", "b"}]
 
 
+@pytest.mark.parametrize(
+    ("first_row", "decimal"), [("0,5;1.5", None), ("1,200;1", None), ("1,200;1.000,5", "comma")]
+)
+def test_a_matrix_takes_either_decimal_mark(saved, first_row, decimal):
+    baskets = pm.load(saved(f"a;b\n{first_row}\n0,0;0\n0;1\n"), format="matrix", decimal=decimal)
+    assert baskets_of(baskets) == [{"a", "b"}, set(), {"b"}]
+
+
+def test_a_wide_matrix_in_json_lines(saved, monkeypatch):
+    monkeypatch.setattr(lines, "CHUNK_BYTES", 2000)
+    monkeypatch.setattr(lines, "BYTES_OF_COLUMN", 50)
+    is_held = np.random.default_rng(0).random((30, 100)) < 0.1
+    path = saved(pd.DataFrame(is_held).to_json(orient="records", lines=True), "wide.jsonl")
+    expected = [set(map(str, np.flatnonzero(row))) for row in is_held]
+    assert baskets_of(pm.load(path, format="matrix")) == expected
+
+
+def test_chunks_of_a_frame_may_be_empty_or_have_categories_of_their_own():
+    parts = [pm.mine([[f"{letter}{n}"] for n in range(100)], min_count=1).to_arrow() for letter in "ab"]
+    assert len(set(map(frozenset, baskets_of(pm.load(pa.concat_tables(parts), item="items"))))) == 200
+    part = pa.table({"id": [1, 1, 2], "item": ["a", "b", "a"]})
+    table = pa.concat_tables([part, part.slice(0, 0), part]).append_column("n", pa.array([1] * 6))
+    assert baskets_of(pm.load(table, id="id", item="item", where="n>0")) == [{"a", "b"}, {"a"}]
+
+
+def test_periods_in_arrow_are_only_ids(tmp_path):
+    frame = pd.DataFrame(
+        {"month": pd.PeriodIndex(["2020-01", "2020-01", "2020-02"], freq="M"), "item": [*"abc"]}
+    )
+    frame.to_parquet(path := tmp_path / "months.parquet")
+    for source in (path, pa.table(frame)):
+        assert baskets_of(pm.load(source, id="month", item="item")) == [{"a", "b"}, {"c"}]
+        with pytest.raises(pm.InputError, match="'month' holds pandas' periods"):
+            pm.load(source, format="table")
+
+
 def test_a_wide_matrix_of_many_types(saved, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 2000)
     monkeypatch.setattr(matrices, "CELLS_AT_ONCE", 200)
@@ -248,7 +291,7 @@ def test_a_wide_matrix_of_many_types(saved, monkeypatch):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_wide_table_is_parsed_like_a_narrow_one(saved, monkeypatch, seed):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 40)
-    monkeypatch.setattr(delimited, "BYTES_OF_COLUMN", 30)
+    monkeypatch.setattr(lines, "BYTES_OF_COLUMN", 30)
     choice = random.Random(seed).choice
     written = ["", "", "a", "NA", ' "b,c" ', '"d\n\ne"', '5" nail', '"say ""f"","', '""', "é"]
     rows = [

@@ -5,7 +5,7 @@ from parallel_mining.kernels.records import LINE_FEED, NO_QUOTE, QUOTE, SPACE, T
 from parallel_mining.kernels.runs import copy_exactly
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
-APOSTROPHE, BACKSLASH, PERCENT, COMMA, OPEN_BRACE, CLOSE_BRACE, ZERO, NINE = b"'\\%,{}09"
+APOSTROPHE, BACKSLASH, PERCENT, COMMA, OPEN_BRACE, CLOSE_BRACE, ZERO, NINE, POINT, AT = b"'\\%,{}09.@"
 LETTER_N, LETTER_R, LETTER_T = b"nrt"
 OMITTED = 0
 MALFORMED = -1
@@ -47,19 +47,26 @@ def put_quoted(text: Bytes, opening: int, closing: int, csv: Bytes, n_written: i
 def requote(text: Bytes, csv: Bytes) -> int:
     """Write whole lines with CSV's quotes and no comments, in twice their size at most. Returns the size."""
     position = n_written = 0
-    may_open = True
+    follows_gap, is_in_value, is_declaring = True, False, False
     while position < len(text):
         byte = text[position]
-        if may_open and byte == PERCENT:
+        if follows_gap and byte == PERCENT:
             while text[position] != LINE_FEED:
                 position += 1
             continue
-        closing = closing_quote(text, position) if may_open and byte in (QUOTE, APOSTROPHE) else NO_QUOTE
+        may_open = follows_gap and not is_in_value and byte in (QUOTE, APOSTROPHE)
+        closing = closing_quote(text, position) if may_open else NO_QUOTE
         if closing == NO_QUOTE:
             n_written, position = put(csv, n_written, byte), position + 1
         else:
             n_written, position = put_quoted(text, position, closing, csv, n_written), closing + 1
-        may_open = byte <= SPACE or byte in (COMMA, OPEN_BRACE)
+        follows_gap = byte <= SPACE or byte in (COMMA, OPEN_BRACE)
+        if not follows_gap:
+            # The words of a declaration and a sparse row's index only lead up to a value.
+            is_declaring |= byte == AT and not is_in_value
+            is_in_value |= not (is_declaring or ZERO <= byte <= NINE)
+        elif byte != SPACE:
+            is_in_value = is_declaring = False
     return n_written
 
 
@@ -93,7 +100,9 @@ def put_dense_row(text: Bytes, start: int, csv: Bytes, n_written: int) -> tuple[
         stop = value_end(text, start, TAB)
         n_written, following = put_value(text, start, stop, csv, n_written), after_padding(text, stop)
         if text[following] == LINE_FEED:
-            is_weight = text[start] == OPEN_BRACE and ZERO <= text[start + 1] <= NINE
+            is_weight = text[start] == OPEN_BRACE and (
+                ZERO <= text[start + 1] <= NINE or text[start + 1] == POINT
+            )
             return MALFORMED if is_weight else following, n_written
         start = after_padding(text, following + (text[following] == COMMA))
 

@@ -6,21 +6,21 @@ from parallel_mining.kernels.tokenizing import padding_start, quotes_and_line_en
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 QUOTE, SPACE, TAB, DASH, PLUS, COLON, LINE_FEED, RETURN = b'" \t-+:\n\r'
-NO_QUOTE = -1
+NO_QUOTE = NO_RULES = -1
 
 
 @inline
-def erase_if_blank(text: Bytes, start: int, stop: int, separator: int) -> int:
+def erase_if_blank(text: Bytes, start: int, stop: int, separator: int, shortest_rule: int) -> int:
     """Blank rows are saved as separators, or ruled with dashes. Arrow skips returns, and they count as no line."""
-    has_signs, is_ruled, before = False, False, 0
+    has_signs, is_ruled, n_dashes = False, False, 0
     for position in range(start, stop):
         byte = text[position]
         if byte != separator and byte != SPACE and byte != TAB and byte != QUOTE:
             if byte != DASH and byte != PLUS and byte != COLON:
                 return 0
             has_signs = True
-        is_ruled |= byte == DASH and before in (DASH, COLON)
-        before = byte
+        n_dashes = n_dashes + 1 if byte in (DASH, COLON) else 0
+        is_ruled |= n_dashes == shortest_rule
     if has_signs and not is_ruled:
         return 0
     for position in range(start, stop):
@@ -45,13 +45,13 @@ def opens_cell(text: Bytes, quote: int, separator: int) -> int:
 
 @inline
 def ends_cell(text: Bytes, after: int, separator: int) -> bool:
-    while text[after] == SPACE and separator != SPACE:
+    while text[after] in (SPACE, TAB) and text[after] != separator:
         after += 1
     return text[after] == separator or text[after] == LINE_FEED
 
 
 @kernel
-def whole_records(text: Bytes, separator: int) -> tuple[int, int, int]:
+def whole_records(text: Bytes, separator: int, shortest_rule: int) -> tuple[int, int, int]:
     """Where a `padded` text's last whole record ends, where a quote is not closed properly, and the blank rows."""
     end, n_blank, opened, doubled = 0, 0, NO_QUOTE, NO_QUOTE
     for first in range(0, len(text) - BYTES_AT_ONCE, BYTES_AT_ONCE):
@@ -60,7 +60,7 @@ def whole_records(text: Bytes, separator: int) -> tuple[int, int, int]:
             position, marks = first + trailing_zeros(marks), marks & (marks - 1)
             if text[position] == LINE_FEED:
                 if opened == NO_QUOTE:
-                    n_blank += erase_if_blank(text, end, position, separator)
+                    n_blank += erase_if_blank(text, end, position, separator, shortest_rule)
                     end = position + 1
             elif opened == NO_QUOTE:
                 opened = opens_cell(text, position, separator)

@@ -12,7 +12,7 @@ from pyarrow import csv
 from parallel_mining.cluster.spool import in_groups
 from parallel_mining.data.readers.cells import PADDING, TEXT
 from parallel_mining.data.readers.headers import layout_of
-from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text
+from parallel_mining.data.readers.lines import LONGEST_LINE, Lines, Text, pieces_for
 from parallel_mining.data.readers.options import name_of
 from parallel_mining.data.readers.reading import Reading, counted, shown
 from parallel_mining.data.readers.separators import SPACE
@@ -20,14 +20,12 @@ from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.data.readers.stray_rows import without_repeats, without_totals
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.arrays import Array
-from parallel_mining.kernels.records import NO_QUOTE, stack_cells, whole_records
+from parallel_mining.kernels.records import NO_QUOTE, NO_RULES, stack_cells, whole_records
 from parallel_mining.kernels.tokenizing import padded
 
 BATCH_BYTES = 2 << 20
 # Arrow sets much up for each column of each piece, so the cells of more columns than this are parsed as one.
 MOST_NARROW = 64
-# Each column of a batch costs some calls, so a wide piece is larger. Parsed, it takes many times its size.
-BYTES_OF_COLUMN, PIECE_SHARE, MOST_PIECE_BYTES = 1 << 14, 1 / 128, 16 << 20
 SURPLUS_SPACE = re.compile(rb'("[^"\n]*")|^[ \t]+|[ \t]+$|(?<=[ \t])[ \t]+', re.MULTILINE)
 
 
@@ -46,7 +44,9 @@ def delimited_sheet(text: Text, reading: Reading) -> Sheet:
                 lines = lines._replace(utf8=SURPLUS_SPACE.sub(rb"\1", lines.utf8).replace(b"\t", b" "))
             yield without_repeats(lines, header.cells, separator, text.name, reading) if header else lines
 
-    parser = Parser(text.name, separator, width, reading, reading.options.blank_words)
+    # Two dashes are a rating, except in Markdown.
+    shortest_rule = 2 if separator == "|" else 3
+    parser = Parser(text.name, separator, width, reading, reading.options.blank_words, shortest_rule)
     return Sheet(
         text.name,
         [name or str(position) for position, name in enumerate(names, 1)],
@@ -64,11 +64,17 @@ class _Records(NamedTuple):
 
 class Parser:
     def __init__(
-        self, name: str, separator: str, width: int, reading: Reading, missing: Sequence[str] = ()
+        self,
+        name: str,
+        separator: str,
+        width: int,
+        reading: Reading,
+        missing: Sequence[str] = (),
+        shortest_rule: int = NO_RULES,
     ) -> None:
         self._name, self._separator, self._reading = name, separator, reading
         self._names = list(map(str, range(width)))
-        self._missing = missing
+        self._missing, self._shortest_rule = missing, shortest_rule
 
     def parse(
         self, chunks: Iterable[Lines], columns: list[int], is_padded: bool = False
@@ -89,11 +95,8 @@ class Parser:
 
     def _wide_batches(self, chunks: Iterable[Lines], columns: list[int]) -> Iterator[list[Any]]:
         job = self._reading.job
-        n_bytes = min(
-            len(columns) * BYTES_OF_COLUMN, job.memory * PIECE_SHARE / job.threads, MOST_PIECE_BYTES
-        )
-        pieces = map(Lines.joined, in_groups(chunks, n_bytes, lambda lines: len(lines.utf8)))
-        return job.map(lambda records: self._parse_wide(records, columns), self._whole_records(pieces))
+        pieces = self._whole_records(pieces_for(len(columns), chunks, job))
+        return job.map(lambda records: self._parse_wide(records, columns), pieces)
 
     def _blanked(self, column: Any) -> Any:
         """Arrow's parser knows the words for a missing value only without padding."""
@@ -107,7 +110,7 @@ class Parser:
             if rest.utf8:
                 lines = Lines.joined([rest, lines])
             text = padded(lines.utf8)
-            end, stray, n_blank = whole_records(text, ord(self._separator))
+            end, stray, n_blank = whole_records(text, ord(self._separator), self._shortest_rule)
             self._reading.skip(n_blank, "left blank")
             if stray != NO_QUOTE:
                 raise self._open_quote(lines.line_at(stray))

@@ -17,6 +17,7 @@ BATCH_CELLS = 1 << 20
 MOST_BATCH_ROWS, FEWEST_BATCH_ROWS = 1 << 16, 1 << 11
 BUFFER_BYTES = 1 << 16
 NAME = "the frame"
+PERIOD = "pandas.period"
 
 
 def parquet_sheet(path: str, reading: Reading) -> Sheet:
@@ -44,7 +45,7 @@ def parquet_sheet(path: str, reading: Reading) -> Sheet:
         except (OSError, pa.ArrowException) as error:
             raise damaged(error) from error
 
-    return Sheet(path, names, read)
+    return Sheet(path, names, read, periods=_periods_in(file.schema_arrow))
 
 
 def frame_sheet(frame: Any, reading: Reading) -> Sheet:
@@ -70,17 +71,31 @@ def frame_sheet(frame: Any, reading: Reading) -> Sheet:
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
         step = _batch_rows(columns)
-        for group in in_groups((batch.select(columns) for batch in stream), step, len):
+        for group in in_groups((batch.select(columns) for batch in stream if len(batch)), step, len):
             for batch in pa.Table.from_batches(_joined(group)).to_batches(step):
                 yield [column.cast(_without_views(column.type)) for column in batch.columns]
 
-    return Sheet(NAME, stream.schema.names, read)
+    return Sheet(NAME, stream.schema.names, read, periods=_periods_in(stream.schema))
 
 
 def _joined(batches: list[Any]) -> list[Any]:
     """Each small batch would cost as many calls as a large one. Joined categories could outgrow their codes."""
-    has_categories = any(pa.types.is_dictionary(kind) for kind in batches[0].schema.types)
+    has_categories = any(map(_has_categories, batches[0].schema.types))
     return batches if len(batches) == 1 or has_categories else [pa.concat_batches(batches)]
+
+
+def _has_categories(kind: Any) -> bool:
+    return _has_categories(kind.value_type) if is_list(kind) else pa.types.is_dictionary(kind)
+
+
+def _periods_in(schema: Any) -> frozenset[str]:
+    """Until pandas has told Arrow of its types, only a column's metadata names them."""
+    return frozenset(
+        field.name
+        for field in schema
+        if getattr(field.type, "extension_name", None) == PERIOD
+        or PERIOD.encode() in (field.metadata or {}).values()
+    )
 
 
 def _without_views(kind: Any) -> Any:

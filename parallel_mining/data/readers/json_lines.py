@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.json
 
 from parallel_mining.data.readers import cells
 from parallel_mining.data.readers.frames import as_arrow
-from parallel_mining.data.readers.lines import Lines, Text
+from parallel_mining.data.readers.lines import Lines, Text, pieces_for
 from parallel_mining.data.readers.reading import Reading, shown
 from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.errors import InputError
@@ -27,12 +28,12 @@ def json_sheet(text: Text, reading: Reading) -> Sheet:
     if DOCUMENT.match(text.start):
         raise InputError(f"{text.name} is one JSON document; put each of its elements on a line of its own")
     has_arrays = text.start.lstrip().startswith("[")
-    tables = reading.job.map(lambda lines: _parse(lines, has_arrays, text.name), text)
-    first = next(filter(len, tables), pa.table({ITEMS: pa.array([], pa.list_(cells.TEXT))}))
+    job, parse = reading.job, partial(_parse, has_arrays=has_arrays, name=text.name)
+    first = next(filter(len, map(parse, text)), pa.table({ITEMS: pa.array([], pa.list_(cells.TEXT))}))
     names = first.column_names
 
     def read(columns: list[int]) -> Iterator[list[Any]]:
-        for table in itertools.chain([first], tables):
+        for table in itertools.chain([first], job.map(parse, pieces_for(len(names), text, job))):
             if len(columns) == len(names) and (late := set(table.column_names) - set(names)):
                 raise InputError(
                     f"{text.name}: the key {shown(min(late))} is in none of the first lines; "

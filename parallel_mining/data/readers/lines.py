@@ -8,18 +8,22 @@ import os
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.journal import Journal
+from parallel_mining.cluster.spool import in_groups
 from parallel_mining.data.readers.reading import Reading
 from parallel_mining.errors import InputError
 from parallel_mining.kernels.tokenizing import count_lines
 
 CHUNK_BYTES = 1 << 20
 LONGEST_LINE = 8 << 20
+# Each column of a batch costs some calls, so a wide piece is larger. Parsed, it takes many times its size.
+BYTES_OF_COLUMN, PIECE_SHARE, MOST_PIECE_BYTES = 1 << 14, 1 / 128, 16 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"
 # Some exports leave one zero byte between lines. Any other is a sign of damage, or of UTF-16.
 STRAY_ZERO = re.compile(rb"^\0(?!\0)", re.MULTILINE)
@@ -90,6 +94,12 @@ class Text:
         utf8 = b"".join(lines.utf8 for lines in ahead)
         n_later = len(utf8.split(b"\n", FEWEST_SAMPLED_LINES)[-1])
         self.start = utf8[: utf8.find(b"\n", max(SAMPLE_BYTES, len(utf8) - n_later - 1)) + 1 or None].decode()
+
+
+def pieces_for(n_columns: int, chunks: Iterable[Lines], job: Job) -> Iterator[Lines]:
+    """The chunks, joined into pieces that repay the work on so many columns."""
+    n_bytes = min(n_columns * BYTES_OF_COLUMN, job.memory * PIECE_SHARE / job.threads, MOST_PIECE_BYTES)
+    return map(Lines.joined, in_groups(chunks, n_bytes, lambda lines: len(lines.utf8)))
 
 
 def _composed(lines: Lines) -> Lines:

@@ -40,7 +40,7 @@ def read_matrix(sheets: Sheets, reading: Reading) -> Iterator[LabelledRows]:
         (position, batch), present, start = numbered, [], []
         plain, n_rows = list(map(_decoded, batch[: len(columns)])), len(batch[0])
         for run in _runs_of_a_type(plain):
-            amounts = _amounts(plain[run], columns[run], sheet)
+            amounts = _amounts(plain[run], columns[run], sheet, reading.options.decimal)
             if not reading.options.columns:
                 _refuse_ids(amounts, columns[run], sheet)
             if not reading.options.format and ((amounts != 0) & (amounts != 1) & ~np.isnan(amounts)).any():
@@ -89,13 +89,17 @@ def _runs_of_a_type(columns: list[Any]) -> Iterator[slice]:
             yield slice(run[0], run[-1] + 1)
 
 
-def _amounts(columns: list[Any], names: list[str], sheet: Sheet) -> Array:
+def _amounts(columns: list[Any], names: list[str], sheet: Sheet, decimal: str | None) -> Array:
     """A row for each of these columns of one type: above 0 where the item is present."""
     joined, shape = pa.concat_arrays(columns), (len(columns), len(columns[0]))
     if pa.types.is_boolean(joined.type) or cells.is_numeric(joined.type):
         return cells.floats_of(joined).reshape(shape)
     codes, values = cells.encoded(joined)
-    numbers, others = Numerals().read(values)
+    numbers, others = Numerals(decimal).read(values)
+    # Either decimal mark gives the same items, so the columns need not agree on one.
+    for mark in ("point", "comma") if len(others) and not decimal else ():
+        numbers = np.where(np.isnan(numbers), Numerals(mark).read(values)[0], numbers)
+        _, others = Numerals(mark).read(others)
     numbers[cells.among(values, PRESENT)] = 1
     if len(others := others.filter(~cells.among(others, PRESENT + ABSENT))):
         holds_it = np.asarray(pc.equal(values, others[0]))[codes].reshape(shape).any(axis=1)

@@ -25,6 +25,8 @@ class Sheet:
     form: str | None = None
     # pandas and R write the rows' names first, under a blank heading. They are no items.
     has_row_names: bool = False
+    # The headings of pandas' periods, which Arrow holds as serial numbers.
+    periods: frozenset[str] = frozenset()
 
     @cached_property
     def columns(self) -> list[str]:

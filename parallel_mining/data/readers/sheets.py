@@ -64,6 +64,11 @@ class Sheets:
             wanted = [*columns, *(condition.column for condition in conditions)]
             positions = list(map(sheet.position_of, wanted))
             distinct = sorted(set(positions))
+            for name, position in zip(wanted, positions, strict=True):
+                if sheet.headings[position] in sheet.periods and name not in self.ids:
+                    raise InputError(
+                        f"{sheet.place_of(name)} holds pandas' periods as serial numbers; save it with .astype(str)"
+                    )
             for arrays in sheet.read(distinct):
                 batch = list(map(dict(zip(distinct, arrays, strict=True)).__getitem__, positions))
                 for name, column in zip(wanted, batch, strict=True):
