@@ -64,8 +64,11 @@ def test_a_column_has_one_decimal_mark_throughout(saved, monkeypatch):
 
 def test_signs_are_values_but_rules_and_totals_are_not(saved, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK_BYTES", 64)
-    content = "a,b\n---,---\n--,-\n+,totally\nNA,+\nTotal,3\n" + '"",""\n' * 99
-    assert columns_of(saved(content)).to_pydict() == {"a": ["--", "+", None], "b": ["-", "totally", "+"]}
+    content = "a,b\n---,---\n-,-\n--,-\n+,totally\nNA,+\nTotal,3\n" + '"",""\n' * 99
+    assert columns_of(saved(content)).to_pydict() == {
+        "a": ["-", "--", "+", None],
+        "b": ["-", "-", "totally", "+"],
+    }
 
 
 def test_odd_first_rows_are_read_as_they_are(saved):

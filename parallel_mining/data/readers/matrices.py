@@ -17,6 +17,7 @@ from parallel_mining.data.readers.headers import SAMPLE_ROWS
 from parallel_mining.data.readers.item_cells import rows_of_entries
 from parallel_mining.data.readers.lists import text_of_label
 from parallel_mining.data.readers.numerals import Numerals
+from parallel_mining.data.readers.options import DECIMALS
 from parallel_mining.data.readers.reading import Reading, shown, unknown_form
 from parallel_mining.data.readers.sheet import Sheet
 from parallel_mining.data.readers.sheets import Sheets
@@ -97,7 +98,7 @@ def _amounts(columns: list[Any], names: list[str], sheet: Sheet, decimal: str | 
     codes, values = cells.encoded(joined)
     numbers, others = Numerals(decimal).read(values)
     # Either decimal mark gives the same items, so the columns need not agree on one.
-    for mark in ("point", "comma") if len(others) and not decimal else ():
+    for mark in DECIMALS if len(others) and not decimal else ():
         numbers = np.where(np.isnan(numbers), Numerals(mark).read(values)[0], numbers)
         _, others = Numerals(mark).read(others)
     numbers[cells.among(values, PRESENT)] = 1
