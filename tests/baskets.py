@@ -24,3 +24,11 @@ def random_baskets(seed, n_rows, n_items=30, longest=8, shortest=0):
         {f"i{item}" for item in chance.sample(range(n_items), chance.randint(shortest, longest))}
         for _ in range(n_rows)
     ]
+
+
+def all_but_one(path, n_items):
+    """Baskets that each lack one item: every proper subset is frequent, and no two have the same rows."""
+    path.write_text(
+        "".join(" ".join(str(i) for i in range(n_items) if i != gap) + "\n" for gap in range(n_items))
+    )
+    return path

@@ -11,12 +11,12 @@ import pytest
 import parallel_mining as pm
 from parallel_mining.errors import SuspendedError
 from parallel_mining.export.checkpoint_folder import INDEX, Folder
-from tests.baskets import random_baskets
+from tests.baskets import all_but_one, random_baskets
 from tests.clusters import wait_until
 from tests.commands import ROOT, command, error_of, launcher, pmine
 from tests.paths import shrink_buffers
+from tests.processes import ranks_of
 from tests.resuming import MINERS, check_resuming, stop_early
-from tests.test_mine_command import all_but_one, ranks_of
 
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
 FIXTURES = ROOT / "tests" / "fixtures"

@@ -13,25 +13,12 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
+from tests.baskets import all_but_one
 from tests.commands import ROOT, command, error_of, pmine
+from tests.processes import ranks_of
 
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
 RUNTIME_BYTES = 300_000_000
-
-
-def all_but_one(path, n_items):
-    """Baskets that each lack one item: every proper subset is frequent, and no two have the same rows."""
-    path.write_text(
-        "".join(" ".join(str(i) for i in range(n_items) if i != gap) + "\n" for gap in range(n_items))
-    )
-    return path
-
-
-def ranks_of(launched):
-    children = psutil.Process(launched.pid).children(recursive=True)
-    # A rank's own child bears its name until it has started its program.
-    named = {child.pid: child for child in children if child.name() == "pmine"}
-    return [child for child in named.values() if child.ppid() not in named]
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

@@ -3,13 +3,13 @@ import json
 import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 
 import parallel_mining as pm
+from tests.baskets import all_but_one
 from tests.clusters import require_programs, wait_until
 from tests.commands import ROOT, pmine
-from tests.test_mine_command import all_but_one
+from tests.processes import ranks_given
 
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
 QUESTION = (SAMPLE, "--min-support", "0.5%")
@@ -89,14 +89,8 @@ def test_a_launcher_that_joins_no_ranks_gets_one_message(slurm):
 
 
 def test_a_killed_rank_ends_a_plain_srun_and_leaves_no_shared_memory(slurm, tmp_path):
-    endless = (all_but_one(tmp_path / "in.txt", 50), "--min-count", 1, "--count-only", "--quiet")
-
-    def ranks():
-        return [
-            one
-            for one in psutil.process_iter(["name", "cmdline"])
-            if one.info["name"] == "pmine" and str(endless[0]) in one.info["cmdline"]
-        ]
+    source = all_but_one(tmp_path / "in.txt", 50)
+    endless = (source, "--min-count", 1, "--count-only", "--quiet")
 
     def is_mining(rank):
         return sum(rank.cpu_times()[:2]) > 1
@@ -105,9 +99,10 @@ def test_a_killed_rank_ends_a_plain_srun_and_leaves_no_shared_memory(slurm, tmp_
         slurm.command("srun", "-N2", "--mpi=pmi2", "pmine", *endless), stdin=subprocess.DEVNULL
     ) as step:
         try:
-            wait_until(lambda: sum(map(is_mining, ranks())) == 2)
-            named = [mapped.path for mapped in ranks()[0].memory_maps() if mapped.path.startswith("/dev/shm")]
-            ranks()[1].kill()
+            wait_until(lambda: sum(map(is_mining, ranks_given(source))) == 2)
+            survivor, victim = ranks_given(source)
+            named = [mapped.path for mapped in survivor.memory_maps() if mapped.path.startswith("/dev/shm")]
+            victim.kill()
             assert step.wait(timeout=10) != 0
         finally:
             step.terminate()
