@@ -27,6 +27,7 @@ def test_kernels_for_other_processors_are_right_and_stay_in_bounds(name, feature
     tests = [
         f"{__file__}::{test_path_agrees_with_brute_force.__name__}",
         f"{__file__}::{test_the_search_agrees_with_levels_on_frames_too_wide_for_brute_force.__name__}",
+        "tests/test_pairs.py",
         "tests/test_targets.py::test_dense_rows_that_get_squeezed",
     ]
     settings = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_BOUNDSCHECK": "1"}

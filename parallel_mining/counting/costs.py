@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parallel_mining.data.transactions import BLOCK_ENTRIES
 from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.kernels.row_sums import STRIPE_ROWS
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
 
 COST_OF_CACHED_INCREMENT = 0.6
@@ -16,6 +18,10 @@ COST_OF_TILE_PAIR = 3.0
 COST_OF_SET_BIT = 1.0
 COST_OF_SQUEEZED_WORD = 0.3
 CACHED_PAIRS = 1 << 20
+COST_OF_LISTED_ENTRY = 1.3
+COST_OF_ADDED_ROW = 1.0
+COST_OF_FETCHED_SUM = 20.0
+COST_OF_EMPTIED_CELL = 2.0
 
 
 class Cost(NamedTuple):
@@ -27,6 +33,21 @@ class Cost(NamedTuple):
 
 def cost_of_triangle(n_row_pairs: float, n_cells: int) -> float:
     return n_row_pairs * (COST_OF_CACHED_INCREMENT if n_cells < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT)
+
+
+def cost_of_tile_pairs(counts: Array, n_rows: float, n_cells: int) -> float:
+    n_tiles = max(n_rows / TILE_ROWS, 1)
+    return (
+        cost_of_tiles(n_tiles, counts.sum(), len(counts), 0).building + COST_OF_TILE_PAIR * n_tiles * n_cells
+    )
+
+
+def cost_of_row_sums(counts: Array, n_rows: float, of_lines: Array, n_stripes: Array, n_cells: int) -> float:
+    """Each line adds its item's rows in each of its stripes, and fetches that sum once for a run of rows."""
+    n_runs = max(n_rows / STRIPE_ROWS, counts.sum() / BLOCK_ENTRIES, 1)
+    adding = COST_OF_ADDED_ROW * of_lines + COST_OF_FETCHED_SUM * np.minimum(of_lines, n_runs)
+    listing = COST_OF_LISTED_ENTRY * (counts.sum() + n_runs * len(counts))
+    return float(listing + (adding * n_stripes).sum() + COST_OF_EMPTIED_CELL * n_cells)
 
 
 def cost_of_direct(n_row_pairs: float, n_tests: float) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from parallel_mining.cluster.job import Job
 from parallel_mining.counting.direct import pruned
 from parallel_mining.counting.pairs import bands_of
+from parallel_mining.counting.tallies import Tallies
 from parallel_mining.data.transactions import Transactions
 from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.pruning import DROPPED
@@ -66,4 +67,5 @@ def _pair_counts(job: Job, baskets: Transactions, n_paired: int) -> Array:
     new_ids = np.arange(n_paired - baskets.catalogue.n_items, n_paired, dtype=np.int32).clip(min=DROPPED)
     (band,) = bands_of(n_paired, n_paired**2)
     job.journal.show("counting pairs")
-    return job.team.sum(band.count(job, (pruned(rows, new_ids, 2)[0] for rows in baskets.read(job))))
+    tallies = Tallies.of_share(job, len(baskets), baskets.catalogue.item_counts[-n_paired:])
+    return job.team.sum(tallies.count_band(band, (pruned(rows, new_ids, 2)[0] for rows in baskets.read(job))))

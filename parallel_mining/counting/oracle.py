@@ -26,7 +26,7 @@ class Oracle:
         self._new_ids = np.full(catalogue.n_items, DROPPED, np.int32)
         self._new_ids[live] = np.arange(len(live))
         renumbered = Rows(itemsets.offsets, self._new_ids[itemsets.items])
-        tallies = Tallies(job, catalogue.n_rows / job.team.size, catalogue.item_counts[live] / job.team.size)
+        tallies = Tallies.of_share(job, catalogue.n_rows, catalogue.item_counts[live])
         self._parts = []
         is_pair, is_longer = lengths == 2, lengths > 2
         n_pairs = int(np.count_nonzero(is_pair))

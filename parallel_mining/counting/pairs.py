@@ -9,7 +9,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.counting.counter import accumulate
 from parallel_mining.counting.levels import Level
 from parallel_mining.kernels.arrays import Array, Rows
-from parallel_mining.kernels.pairs import count_pairs
+from parallel_mining.kernels.pairs import Triangle
 from parallel_mining.kernels.sparse_pairs import count_pairs_begun, list_pairs
 
 # Listing, sending and sorting a pair takes the memory and time of this many cells of the triangle.
@@ -32,16 +32,13 @@ class Band:
     def __len__(self) -> int:
         return int(self.starts[-1])
 
-    def count(self, job: Job, blocks: Iterable[Rows]) -> Array:
-        """The pairs' counts in this rank's blocks. No count passes the limit on rows, so 32 bits hold it."""
-        origins = self.origins()
-        return accumulate(
-            job,
-            blocks,
-            lambda rows, counts: count_pairs(rows, self.first_item, origins, counts),
-            len(self),
-            np.int32,
-        )
+    @property
+    def lines(self) -> range:
+        return range(self.first_item, self.first_item + len(self.starts) - 1)
+
+    def empty_triangle(self) -> Triangle:
+        """No count passes the limit on rows, so 32 bits hold it."""
+        return Triangle(self.first_item, self.origins(), np.zeros(len(self), np.int32))
 
     def sparsely_reaching(self, min_count: int, job: Job, blocks: Iterable[Rows]) -> Level:
         """The frequent pairs of all ranks, from a list of those that occur in place of the cells. Collective."""

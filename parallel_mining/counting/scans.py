@@ -19,7 +19,7 @@ class ScanCounter:
     def __init__(self, job: Job, transactions: Transactions, new_ids: Array, counts: Array) -> None:
         self._job, self._transactions, self._new_ids = job, transactions, new_ids
         self.n_items, self.n_rows = len(counts), len(transactions)
-        self._tallies = Tallies(job, self.n_rows / job.team.size, counts / job.team.size)
+        self.tallies = Tallies.of_share(job, self.n_rows, counts)
 
     @property
     def blocks(self) -> Iterator[Rows]:
@@ -30,5 +30,5 @@ class ScanCounter:
     def count(self, candidates: Candidates) -> Array:
         new_ids = np.where(np.isin(self._new_ids, candidates.tree.items), self._new_ids, np.int32(DROPPED))
         blocks, length = self._transactions.read(self._job), candidates.tree.height
-        starts = [self._tallies.of_tree(candidates)]
+        starts = [self.tallies.of_tree(candidates)]
         return tally(self._job, blocks, starts, lambda rows: pruned(rows, new_ids, length)[0])[0]

@@ -19,17 +19,16 @@ from parallel_mining.counting.bit_vectors import (
 )
 from parallel_mining.counting.class_vectors import ClassCounter, bytes_of_slab, tile_scratch
 from parallel_mining.counting.counter import Counter, n_counted, nodes_of_first_items
-from parallel_mining.counting.direct import prefix_table, row_scratch
+from parallel_mining.counting.direct import DirectCounter, prefix_table, row_scratch
+from parallel_mining.counting.pair_tallies import pair_ways
 from parallel_mining.counting.pairs import Band
 from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows, aligned_words
 from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates
 from parallel_mining.kernels.direct import count_directly
-from parallel_mining.kernels.pairs import count_pairs
 from parallel_mining.kernels.streaming import (
     OpenClasses,
     OpenTile,
     stream_classes,
-    stream_pairs,
     stream_tiles,
 )
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
@@ -81,19 +80,30 @@ class Tallies:
     job: Job
     n_rows: float
     counts: Array
+    # Rows of unequal lengths have more pairs than their counts suggest.
+    known_row_pairs: int = 0
+
+    @classmethod
+    def of_share(cls, job: Job, n_rows: int, counts: Array) -> Tallies:
+        """For a rank's share of all these rows."""
+        return cls(job, n_rows / job.team.size, counts / job.team.size)
+
+    @classmethod
+    def of_held(cls, job: Job, rows: DirectCounter, counts: Array) -> Tallies:
+        """For what pruning has left of rows with these counts."""
+        return cls(job, rows.n_rows, counts * (rows.n_entries / counts.sum()), rows.n_pairs)
+
+    def count_band(self, band: Band, blocks: Iterable[Rows]) -> Array:
+        return tally(self.job, blocks, [self.of_band(band)])[0]
 
     def of_band(self, band: Band) -> StartTally:
-        n_items, n_entries, origins = len(self.counts), self.counts.sum(), band.origins()
-        on_tiles = costs.cost_of_tiles(self.n_tiles, n_entries, n_items, 0).building
-        on_tiles += costs.COST_OF_TILE_PAIR * self.n_tiles * len(band)
-        is_dense = on_tiles < costs.cost_of_triangle(self.n_row_pairs(n_entries), len(band))
+        n_row_pairs = max(self.n_row_pairs(self.counts.sum()), self.known_row_pairs)
+        ways = pair_ways(self.counts, self.n_rows, n_row_pairs, band.lines)
+        cheapest = min((way for way in ways if self.has_room(way.bytes_of_thread)), key=lambda way: way.cost)
 
         def start() -> Tally:
-            counts = np.zeros(len(band), np.int32)
-            if is_dense and self.has_room(bytes_of_tiles(n_items, 1)):
-                tile = OpenTile(one_tile(np.arange(n_items), n_items), np.zeros(2, np.int64))
-                return Tally(lambda rows: stream_pairs(rows, tile, band.first_item, origins, counts), counts)
-            return Tally(lambda rows: count_pairs(rows, band.first_item, origins, counts), counts)
+            triangle = band.empty_triangle()
+            return Tally(cheapest.start(triangle, len(self.counts)), triangle.counts)
 
         return start
 
@@ -134,9 +144,6 @@ class StreamCounter:
 
     def count(self, candidates: Candidates) -> Array:
         return tally(self._tallies.job, self._blocks, [self._tallies.of_tree(candidates)])[0]
-
-    def count_band(self, band: Band) -> Array:
-        return tally(self._tallies.job, self._blocks, [self._tallies.of_band(band)])[0]
 
 
 class _Ways:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from parallel_mining.kernels.arrays import Int32s, Int32Table, Int64s, Tree
 from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates, slot_without
 from parallel_mining.kernels.hashing import EMPTY_SLOT
-from parallel_mining.kernels.intrinsics import VECTOR_CELLS, broadcast, store
-from parallel_mining.kernels.runs import copy_items
+from parallel_mining.kernels.runs import copy_items, fill_items
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 
@@ -68,15 +67,6 @@ def draft_node(tree: Tree, n_kept: int, first_children: Int32s, depth: int, item
     node = max(n_kept, first_children[depth])
     tree.depths[node], tree.items[node], first_children[depth + 1] = depth, item, node + 1
     return node
-
-
-@inline
-def fill_items(cells: Int32s, start: int, stop: int, value: int) -> None:
-    """Later cells may be overwritten, as in `copy_items`."""
-    both_halves = broadcast(value << 32 | value)
-    store(cells, start, both_halves)
-    for position in range(start + VECTOR_CELLS, stop, VECTOR_CELLS):
-        store(cells, position, both_halves)
 
 
 @inline

@@ -1,13 +1,22 @@
 """Counting every pair in a triangular array."""
 
+from typing import NamedTuple
+
 from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
 from parallel_mining.kernels.toolchain.calling import kernel
 
 
+class Triangle(NamedTuple):
+    """A band of it, with a line for each smaller item: the pair (a, b) is at `origins[a - first_item] + b`."""
+
+    first_item: int
+    origins: Int64s
+    counts: Int32s
+
+
 @kernel
-def count_pairs(rows: Rows, first_item: int, origins: Int64s, counts: Int32s) -> None:
-    """Count in a band of the triangle: the pair (a, b) is at `origins[a - first_item] + b`."""
-    offsets, items = rows
+def count_pairs(rows: Rows, triangle: Triangle) -> None:
+    (offsets, items), (first_item, origins, counts) = rows, triangle
     for row in range(len(offsets) - 1):
         stop = offsets[row + 1]
         for position in range(offsets[row], stop - 1):

@@ -1,7 +1,7 @@
 """Moving runs of items between arrays."""
 
 from parallel_mining.kernels.arrays import Array, Int32s, Int64s
-from parallel_mining.kernels.intrinsics import VECTOR_CELLS, load, store
+from parallel_mining.kernels.intrinsics import VECTOR_CELLS, broadcast, load, store
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 
@@ -20,6 +20,15 @@ def copy_items(source: Int32s, start: int, stop: int, target: Int32s, position: 
         if start >= stop:
             return
     copy_exactly(source, start, stop, target, position)
+
+
+@inline
+def fill_items(cells: Int32s, start: int, stop: int, value: int) -> None:
+    """Later cells may be overwritten, as in `copy_items`."""
+    both_halves = broadcast(value << 32 | value)
+    store(cells, start, both_halves)
+    for position in range(start + VECTOR_CELLS, stop, VECTOR_CELLS):
+        store(cells, position, both_halves)
 
 
 @kernel

@@ -11,6 +11,7 @@ from parallel_mining.kernels.class_tiles import (
     mark_live_columns,
     squeeze_word,
 )
+from parallel_mining.kernels.pairs import Triangle
 from parallel_mining.kernels.strides import count_bits
 from parallel_mining.kernels.tiles import (
     TILE_ROWS,
@@ -57,9 +58,9 @@ def next_tile(rows: Rows, open_tile: OpenTile) -> bool:
 
 
 @kernel
-def stream_pairs(rows: Rows, open_tile: OpenTile, first_item: int, origins: Int64s, counts: Int32s) -> None:
-    """Count in a band of the triangle, as `count_pairs` does. Item i has the tile's vector i."""
-    words, n_items = open_tile.tile.words, len(open_tile.tile.starts)
+def stream_pairs(rows: Rows, open_tile: OpenTile, triangle: Triangle) -> None:
+    """Count as `count_pairs` does. Item i has the tile's vector i."""
+    (first_item, origins, counts), words, n_items = triangle, open_tile.tile.words, len(open_tile.tile.starts)
     while next_tile(rows, open_tile):
         for line in range(len(origins)):
             own = load_bits(words, (first_item + line) * TILE_WORDS)

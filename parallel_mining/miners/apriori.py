@@ -37,7 +37,10 @@ def mine(problem: Problem) -> None:
             return
         with job.journal.phase("counting"):
             candidates = parents.extensions(levels.batch_size(length), among=front.frequent)
-            frequent = levels.count_pairs(scans) if length == 2 else levels.count(scans, candidates, length)
+            if length == 2:
+                frequent = levels.count_pairs(scans, scans.tallies)
+            else:
+                frequent = levels.count(scans, candidates, length)
             front = _next_front(front.segment, parents, frequent)
             problem.notes.append(LevelNote(length, "scans", levels.n_candidates, None, scans.n_rows))
             _report(problem, front)

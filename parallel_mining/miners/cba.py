@@ -4,6 +4,7 @@ import logging
 
 from parallel_mining.counting.bit_vectors import BitCounter
 from parallel_mining.counting.clusters import Clusters, concentrate
+from parallel_mining.counting.tallies import Tallies
 from parallel_mining.miners.dci_plan import BITS_SHARE
 from parallel_mining.miners.levelwise import LevelCounter, can_grow, report, report_items
 from parallel_mining.miners.problem import Problem
@@ -22,7 +23,7 @@ def mine(problem: Problem) -> None:
         return
     if frequent.length == 1:
         with job.journal.phase("counting"):
-            frequent = levels.count_pairs(rows)
+            frequent = levels.count_pairs(rows, Tallies.of_held(job, rows, problem.counts))
             report(problem, frequent, "direct", levels.n_candidates, n_rows)
     if not can_grow(frequent, problem):
         return

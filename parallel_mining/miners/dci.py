@@ -123,10 +123,8 @@ class Dci:
         if self._planner.commit(self._extent, work, method) or method in ON_ROWS:
             self._counter = self._rows  # frees the old vectors before the new ones are built
             self._counter = self._counter_for(frequent, method, work)
-        if work.length == 2 and isinstance(self._counter, StreamCounter):
-            level = self._levels.count_bands(len(self._counts), self._counter.count_band)
-        elif work.length == 2 and method is Method.DIRECT:
-            level = self._levels.count_pairs(self._rows)
+        if work.length == 2 and method is Method.DIRECT:
+            level = self._levels.count_pairs(self._rows, Tallies.of_held(self._job, self._rows, self._counts))
         else:
             level = self._levels.count(self._counter, candidates, work.length)
         report(self._problem, level, method.value, self._levels.n_candidates, self._extent.n_rows)
@@ -137,8 +135,7 @@ class Dci:
         if method is Method.DIRECT:
             return self._rows
         if method is Method.STREAM:
-            counts = self._counts * (self._rows.n_entries / self._counts.sum())
-            return StreamCounter(Tallies(self._job, self._rows.n_rows, counts), blocks)
+            return StreamCounter(Tallies.of_held(self._job, self._rows, self._counts), blocks)
         if method is Method.BITS:
             return BitCounter(self._job, blocks, frequent.live_items(n_items), n_items, allowance)
         assert work.partners

@@ -13,6 +13,7 @@ from parallel_mining.counting import costs
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, bytes_of_tiles
 from parallel_mining.counting.class_vectors import bytes_of_slab
 from parallel_mining.counting.direct import DirectCounter
+from parallel_mining.counting.pair_tallies import pair_ways
 from parallel_mining.counting.tallies import VECTORS_BYTES
 from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.projecting import cost_of_bits, cost_of_lists
@@ -168,22 +169,25 @@ class Planner:
         estimates = {self._method: Estimate(0, self._cost_of_candidate * work.n_candidates)}
         if self._method in ON_ROWS:
             estimates = {
-                Method.DIRECT: _directly(extent, work),
-                Method.STREAM: self._streamed(extent, work),
+                Method.DIRECT: self._directly(extent, work),
                 Method.BITS: self._with_bits(extent, work),
             }
+            if work.length > 2:
+                estimates[Method.STREAM] = self._streamed(extent, work)
         if self._method is not Method.CLASS_BITS and work.partners is not None:
             estimates[Method.CLASS_BITS] = self._with_class_bits(extent, work, work.partners)
         return estimates
 
+    def _directly(self, extent: Extent, work: Work) -> Estimate:
+        if work.length > 2:
+            return Estimate(0, costs.cost_of_direct(extent.n_pairs, work.n_tests))
+        ways = pair_ways(self._counts, extent.n_rows, extent.n_pairs, range(len(self._counts) - 1))
+        return Estimate(0, min(way.cost for way in ways))
+
     def _streamed(self, extent: Extent, work: Work) -> Estimate:
         """Vectors are built anew for each level, from rows that are pruned first."""
-        plain = self._cost_of_tiles(extent, work)
-        if work.length == 2:
-            return Estimate(
-                0, plain.building + costs.COST_OF_TILE_PAIR * self._n_tiles(extent) * work.n_joins
-            )
-        ways = [plain] + ([self._cost_of_classes(extent, work, work.partners)] if work.partners else [])
+        ways = [self._cost_of_tiles(extent, work)]
+        ways += [self._cost_of_classes(extent, work, work.partners)] if work.partners else []
         return Estimate(0, COST_OF_PACKED_ENTRY * extent.n_entries + min(map(sum, ways)))
 
     def _with_bits(self, extent: Extent, work: Work) -> Estimate:
@@ -240,12 +244,6 @@ class Planner:
         n_itemsets = self._n_if_independent
         work = Work(0, 0, n_itemsets, n_itemsets, 0)
         return self._cost(self._with_bits(extent, work), work)
-
-
-def _directly(extent: Extent, work: Work) -> Estimate:
-    if work.length > 2:
-        return Estimate(0, costs.cost_of_direct(extent.n_pairs, work.n_tests))
-    return Estimate(0, costs.cost_of_triangle(extent.n_pairs, work.n_joins))
 
 
 def itemsets_if_independent(counts: Array, n_rows: int, min_count: int) -> int:

@@ -10,6 +10,7 @@ from parallel_mining.cluster.resources import MEGABYTE, format_size
 from parallel_mining.counting.counter import Counter, RowSource, n_counted
 from parallel_mining.counting.levels import Level, leaves_of
 from parallel_mining.counting.pairs import Band, bands_of, n_pairs_of, pairs_begun
+from parallel_mining.counting.tallies import Tallies
 from parallel_mining.errors import LimitError
 from parallel_mining.kernels.arrays import Array, Tree
 from parallel_mining.kernels.candidates import Candidates
@@ -50,8 +51,8 @@ class LevelCounter:
         """A candidate takes its row of the table, a node or two of the tree, and a weight a thread."""
         return max(self._batch_bytes // (8 * length + 64 + 8 * self._threads), 1)
 
-    def count_pairs(self, rows: RowSource) -> Level:
-        return self.count_bands(rows.n_items, lambda band: band.count(self._job, rows.blocks), rows)
+    def count_pairs(self, rows: RowSource, tallies: Tallies) -> Level:
+        return self.count_bands(rows.n_items, lambda band: tallies.count_band(band, rows.blocks), rows)
 
     def count_bands(
         self, n_items: int, count_band: Callable[[Band], Array], rows: RowSource | None = None
