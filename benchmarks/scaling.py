@@ -4,8 +4,8 @@ from benchmarks.measure import generated, one_core, pmine, require_equal, row, t
 
 LONG_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 25, "--plan", "search"),
-    "rows split": ("T40I8D10M", "--min-support", "0.7%", "--plan", "rows"),
-    "ARMOR": ("T40I8D10M", "--min-support", "0.6%", "--algorithm", "armor"),
+    "rows split": ("T40I8D10M", "--min-support", "0.5%", "--plan", "rows"),
+    "ARMOR": ("T40I8D10M", "--min-support", "0.5%", "--algorithm", "armor"),
 }
 
 

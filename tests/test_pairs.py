@@ -57,5 +57,5 @@ def test_pairs_are_counted_exactly(way, n_items, n_rows, monkeypatch):
 def test_each_way_is_the_cheapest_for_some_rows(n_items, length, way):
     n_rows = 10**6
     counts = np.full(n_items, n_rows * length / n_items)
-    ways = pair_ways(counts, n_rows, n_rows * length * (length - 1) / 2, range(n_items - 1))
+    ways = pair_ways(counts, n_rows, n_rows * length * (length - 1) / 2, slice(-1))
     assert WAYS[np.argmin([way.cost for way in ways])] == way

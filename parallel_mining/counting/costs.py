@@ -31,8 +31,13 @@ class Cost(NamedTuple):
     counting: float
 
 
-def cost_of_triangle(n_row_pairs: float, n_cells: int) -> float:
-    return n_row_pairs * (COST_OF_CACHED_INCREMENT if n_cells < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT)
+def cost_of_increments(counts: Array, n_row_pairs: float, lines: slice, n_cells: int) -> float:
+    """The lines get about the part of the rows' pairs that they would if items were independent."""
+    begun = counts * (counts.sum(dtype=float) - counts.cumsum())
+    n_increments = n_row_pairs * begun[lines].sum() / max(begun.sum(), 1)
+    return float(n_increments) * (
+        COST_OF_CACHED_INCREMENT if n_cells < CACHED_PAIRS else COST_OF_DISTANT_INCREMENT
+    )
 
 
 def cost_of_tile_pairs(counts: Array, n_rows: float, n_cells: int) -> float:
@@ -42,10 +47,10 @@ def cost_of_tile_pairs(counts: Array, n_rows: float, n_cells: int) -> float:
     )
 
 
-def cost_of_row_sums(counts: Array, n_rows: float, of_lines: Array, n_stripes: Array, n_cells: int) -> float:
+def cost_of_row_sums(counts: Array, n_rows: float, lines: slice, n_stripes: Array, n_cells: int) -> float:
     """Each line adds its item's rows in each of its stripes, and fetches that sum once for a run of rows."""
     n_runs = max(n_rows / STRIPE_ROWS, counts.sum() / BLOCK_ENTRIES, 1)
-    adding = COST_OF_ADDED_ROW * of_lines + COST_OF_FETCHED_SUM * np.minimum(of_lines, n_runs)
+    adding = COST_OF_ADDED_ROW * counts[lines] + COST_OF_FETCHED_SUM * np.minimum(counts[lines], n_runs)
     listing = COST_OF_LISTED_ENTRY * (counts.sum() + n_runs * len(counts))
     return float(listing + (adding * n_stripes).sum() + COST_OF_EMPTIED_CELL * n_cells)
 

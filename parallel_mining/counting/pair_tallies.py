@@ -29,16 +29,16 @@ class PairWay(NamedTuple):
     start: Callable[[Triangle, int], Callable[[Rows], None]]
 
 
-def pair_ways(counts: Array, n_rows: float, n_row_pairs: float, lines: range) -> list[PairWay]:
+def pair_ways(counts: Array, n_rows: float, n_row_pairs: float, lines: slice) -> list[PairWay]:
     """For these lines of the triangle, in rows that hold the items `counts` times. The first needs no memory."""
-    n_later = len(counts) - 1 - np.arange(lines.start, lines.stop)
+    n_later = len(counts) - 1 - np.arange(len(counts))[lines]
     n_cells, n_stripes = int(n_later.sum()), n_later // VECTOR_BITS + 1
     return [
-        PairWay(costs.cost_of_triangle(n_row_pairs, n_cells), 0, _one_by_one),
+        PairWay(costs.cost_of_increments(counts, n_row_pairs, lines, n_cells), 0, _one_by_one),
         PairWay(costs.cost_of_tile_pairs(counts, n_rows, n_cells), bytes_of_tiles(len(counts), 1), _on_tiles),
         PairWay(
-            costs.cost_of_row_sums(counts, n_rows, counts[lines.start : lines.stop], n_stripes, n_cells),
-            8 * (STRIPE_WORDS + SUM_WORDS * len(lines) * int(n_stripes.max(initial=0))),
+            costs.cost_of_row_sums(counts, n_rows, lines, n_stripes, n_cells),
+            8 * (STRIPE_WORDS + SUM_WORDS * len(n_later) * int(n_stripes.max(initial=0))),
             _by_row_sums,
         ),
     ]

@@ -33,8 +33,8 @@ class Band:
         return int(self.starts[-1])
 
     @property
-    def lines(self) -> range:
-        return range(self.first_item, self.first_item + len(self.starts) - 1)
+    def lines(self) -> slice:
+        return slice(self.first_item, self.first_item + len(self.starts) - 1)
 
     def empty_triangle(self) -> Triangle:
         """No count passes the limit on rows, so 32 bits hold it."""

@@ -181,7 +181,7 @@ class Planner:
     def _directly(self, extent: Extent, work: Work) -> Estimate:
         if work.length > 2:
             return Estimate(0, costs.cost_of_direct(extent.n_pairs, work.n_tests))
-        ways = pair_ways(self._counts, extent.n_rows, extent.n_pairs, range(len(self._counts) - 1))
+        ways = pair_ways(self._counts, extent.n_rows, extent.n_pairs, slice(-1))
         return Estimate(0, min(way.cost for way in ways))
 
     def _streamed(self, extent: Extent, work: Work) -> Estimate:
