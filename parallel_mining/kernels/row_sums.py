@@ -135,9 +135,8 @@ def sum_rows(rows: Rows, holders: Holders, stripe: Int64s, sums: Int64s, triangl
     for first_row in range(0, n_rows, STRIPE_ROWS):
         list_holders(rows, first_row, min(first_row + STRIPE_ROWS, n_rows), holders)
         for number in range(len(sums) // n_words):
-            add_stripe(
-                holders, stripe, n_items - (number + 1) * VECTOR_BITS, sums[number * n_words :], triangle
-            )
+            lowest = n_items - (number + 1) * VECTOR_BITS
+            add_stripe(holders, stripe, lowest, sums[number * n_words :], triangle)
 
 
 @kernel
@@ -147,7 +146,6 @@ def empty_sums(sums: Int64s, n_items: int, triangle: Triangle) -> None:
     for number in range(len(sums) // (len(origins) * SUM_WORDS)):
         lowest = n_items - (number + 1) * VECTOR_BITS
         for line in range(min(len(origins), lowest + VECTOR_BITS - first_item)):
+            planes = sums[(number * len(origins) + line) * SUM_WORDS :]
             for plane in range(N_PLANES):
-                carry_over(
-                    sums[(number * len(origins) + line) * SUM_WORDS :], plane, counts, origins[line] + lowest
-                )
+                carry_over(planes, plane, counts, origins[line] + lowest)
