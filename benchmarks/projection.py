@@ -6,7 +6,6 @@ import sys
 
 from benchmarks.cells import LARGE
 from benchmarks.measure import BIN, generated, pmine, public_data, require_equal, row, stats_of, table, warm
-from benchmarks.scaling import LONG_JOBS
 from parallel_mining.experiments.figures import critical_path
 
 RANKS = (8, 32)
@@ -30,8 +29,6 @@ def main():
         name = cell.name.partition("D")[0] + "D10M"
         words = (warm(generated(name)), "--min-support", cell.min_support)
         row(f"{name} at {cell.min_support}", *project(*words, repeats=3))
-    name, *words = LONG_JOBS["rows split"]
-    row(f"{name} at {words[1]}", *project(warm(generated(name)), *words))
     name, min_count = DENSE
     row(
         f"{name} at {min_count}",

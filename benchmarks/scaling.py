@@ -5,7 +5,8 @@ from benchmarks.measure import generated, one_core, pmine, require_equal, row, t
 LONG_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 25, "--plan", "search"),
     "rows split": ("T40I8D10M", "--min-support", "0.5%", "--plan", "rows"),
-    "ARMOR": ("T40I8D10M", "--min-support", "0.5%", "--algorithm", "armor"),
+    "ARMOR, many rows": ("T40I8D40M", "--min-support", "1.15%", "--algorithm", "armor"),
+    "ARMOR, many candidates": ("T40I8D10M", "--min-support", "0.5%", "--algorithm", "armor"),
 }
 
 
