@@ -11,6 +11,7 @@ import pytest
 import parallel_mining as pm
 from parallel_mining.errors import SuspendedError
 from parallel_mining.export.checkpoint_folder import INDEX, Folder
+from parallel_mining.miners.two_pass import TwoPass
 from tests.baskets import all_but_one, random_baskets
 from tests.clusters import wait_until
 from tests.commands import ROOT, command, error_of, launcher, pmine
@@ -215,3 +216,18 @@ def test_every_format_resumes(tmp_path, name, miner):
     itemsets = pm.mine(baskets, min_count=1, **miner, checkpoint=folder)
     assert itemsets.stats["checkpoint"]["resumed_from"] == "levels"
     assert set(itemsets) == set(pm.mine(baskets, min_count=1))
+
+
+def test_short_stints_do_not_put_off_armors_revisions(tmp_path, monkeypatch):
+    def revisions(**options):
+        revised.clear()
+        pm.mine(SAMPLE, "1%", algorithm="armor", **options)
+        return list(revised)
+
+    revised, revise = [], TwoPass._revise
+    shrink_buffers(monkeypatch)
+    monkeypatch.setattr(TwoPass, "_revise", lambda *given: (revised.append(given[-1]), revise(*given)))
+    monkeypatch.setattr("parallel_mining.export.checkpoint.MOST_STINT_SECONDS", 0)
+    plain = revisions()
+    assert plain[:4] == [0, 3, 15, 48]
+    assert revisions(checkpoint=tmp_path / "saved") == plain

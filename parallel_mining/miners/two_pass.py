@@ -107,7 +107,7 @@ class TwoPass:
         n_rounds = self.weigher.n_rounds
         while (done := state.n_rounds_read) < n_rounds:
             self.job.journal.show("first pass", done / n_rounds)
-            revised = min(max(GROWTH * done - 1, 0), done + MOST_ROUNDS_UNREVISED, n_rounds - 1)
+            revised = min(_next_revision(done), n_rounds - 1)
             with self.job.journal.phase("first pass"):
                 if revised > done:
                     self._count(state, self.stint_of(range(done, revised)))
@@ -218,6 +218,14 @@ class TwoPass:
         n_rows, pair_weights, weights = self.weigher.weigh(rounds, band, candidates)
         ends = np.cumsum([len(table) for table in tables], dtype=np.int64)
         return n_rows, pair_weights, np.split(self.job.team.sum(weights)[places], ends)[:-1]
+
+
+def _next_revision(n_read: int) -> int:
+    """The first revised round from this one on. It must not depend on where a stint has ended."""
+    revised = 0
+    while revised < n_read:
+        revised = min(GROWTH * (revised + 1) - 1, revised + 1 + MOST_ROUNDS_UNREVISED)
+    return revised
 
 
 def bytes_of_candidate(length: int, threads: int) -> int:
