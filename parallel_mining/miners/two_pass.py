@@ -67,6 +67,19 @@ class Tracked(NamedTuple):
         return self if is_kept.all() else Tracked(*(column.compress(is_kept, axis=0) for column in self))
 
 
+class JointTree(NamedTuple):
+    """Several tables of itemsets as one tree, where each itemset's weight comes back, and where each table ends."""
+
+    candidates: Candidates
+    places: Array
+    ends: Array
+
+    @classmethod
+    def of(cls, tables: list[Array]) -> JointTree:
+        ends = np.cumsum([len(table) for table in tables], dtype=np.int64)
+        return cls(*arranged(Rows.joined(map(rows_of, tables))), ends)
+
+
 @dataclass(eq=False)
 class State:
     """All that one step hands to the next. It is the same on every rank, whatever their number."""
@@ -104,14 +117,17 @@ class TwoPass:
 
         At the end `levels` holds exact counts. If `capped_length` is set, it stops short of that length.
         """
-        n_rounds = self.weigher.n_rounds
+        n_rounds, joint = self.weigher.n_rounds, None
         while (done := state.n_rounds_read) < n_rounds:
             self.job.journal.show("first pass", done / n_rounds)
             revised = min(_next_revision(done), n_rounds - 1)
             with self.job.journal.phase("first pass"):
                 if revised > done:
-                    self._count(state, self.stint_of(range(done, revised)))
+                    # One tree serves all the stints between two revisions.
+                    joint = joint or JointTree.of([level.itemsets for level in state.levels])
+                    self._count(state, self.stint_of(range(done, revised)), joint)
                 if state.n_rounds_read == revised:
+                    joint = None
                     self._revise(state, revised)
             yield state
         while True:
@@ -122,10 +138,8 @@ class TwoPass:
                 self._count_again(state)
             yield state
 
-    def _count(self, state: State, rounds: range) -> None:
-        n_rows, pair_weights, weights = self._weigh(
-            rounds, self.band, [level.itemsets for level in state.levels]
-        )
+    def _count(self, state: State, rounds: range, joint: JointTree) -> None:
+        n_rows, pair_weights, weights = self._weigh(rounds, self.band, joint)
         state.pair_counts += self.job.team.sum(pair_weights)
         for level, level_weights in zip(state.levels, weights, strict=True):
             level.counts[:] += level_weights
@@ -206,18 +220,17 @@ class TwoPass:
         self.job.journal.show("second pass", state.n_rounds_read_again / self.weigher.n_rounds)
         rounds = self.stint_of(range(state.n_rounds_read_again, stop))
         stop = rounds.stop
-        _, _, weights = self._weigh(rounds, NO_PAIRS, [level.itemsets[rows] for level, rows in pairs])
+        joint = JointTree.of([level.itemsets[rows] for level, rows in pairs])
+        _, _, weights = self._weigh(rounds, NO_PAIRS, joint)
         for (level, rows), level_weights in zip(pairs, weights, strict=True):
             level.counts[rows] += level_weights
             level.missed[rows] = np.where(level.first[rows] == stop, 0, level.missed[rows] - level_weights)
         state.n_rounds_read_again = stop
 
-    def _weigh(self, rounds: range, band: Band, tables: list[Array]) -> tuple[int, Array, list[Array]]:
+    def _weigh(self, rounds: range, band: Band, joint: JointTree) -> tuple[int, Array, list[Array]]:
         """This rank's rows and pair weights, and all ranks' weights for each table of itemsets."""
-        candidates, places = arranged(Rows.joined(map(rows_of, tables)))
-        n_rows, pair_weights, weights = self.weigher.weigh(rounds, band, candidates)
-        ends = np.cumsum([len(table) for table in tables], dtype=np.int64)
-        return n_rows, pair_weights, np.split(self.job.team.sum(weights)[places], ends)[:-1]
+        n_rows, pair_weights, weights = self.weigher.weigh(rounds, band, joint.candidates)
+        return n_rows, pair_weights, np.split(self.job.team.sum(weights)[joint.places], joint.ends)[:-1]
 
 
 def _next_revision(n_read: int) -> int:
