@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import time
+from operator import itemgetter
 
 from benchmarks.measure import BIN, WORK, generated, pmine, require_equal, row, table, warm
 from benchmarks.scaling import LONG_JOBS
@@ -25,15 +26,21 @@ def main():
     for title, (name, *options) in LONG_JOBS.items():
         words = (warm(generated(name)), *options, "--count-only", "--threads", 1)
         saving = (*words, "--checkpoint", FOLDER)
-        plain, expected = timed(words)
-        shutil.rmtree(FOLDER, ignore_errors=True)
-        whole, stats = timed(saving)
+        turns = [plain_then_saving(words, saving) for _ in range(2)]
+        (plain, expected), (whole, stats) = (
+            min(runs, key=itemgetter(0)) for runs in zip(*turns, strict=True)
+        )
         shutil.rmtree(FOLDER)
         kill_after(plain / 2, saving)
         rest, resumed = timed(saving)
         require_equal({stats["digest"], resumed["digest"]}, {expected["digest"]})
         saves, share = stats["checkpoint"]["saves"], 100 * stats["checkpoint"]["seconds"] / whole
         row(f"{title}: {name} at {options[1]}", plain, whole, saves, share, plain / 2, rest, rest - plain / 2)
+
+
+def plain_then_saving(words, saving):
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    return timed(words), timed(saving)
 
 
 def timed(words):
