@@ -1,7 +1,7 @@
 """What a counter is, and how one is run over a rank's blocks."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -40,11 +40,11 @@ def nodes_of_first_items(candidates: Candidates, n_items: int) -> Array:
 
 
 def accumulate[Block](
-    job: Job, blocks: Iterable[Block], add: Callable[[Block, Array], None], length: int, dtype: Any = np.int64
+    job: Job, blocks: Iterable[Block], add: Callable[[Block, Array], None], length: int
 ) -> Array:
     """Let `add` add each block's weights to an array of its thread's, and sum the threads' arrays."""
     total, *others = job.fold(
-        lambda: np.zeros(length, dtype), lambda weights, block: add(block, weights), blocks
+        lambda: np.zeros(length, np.int64), lambda weights, block: add(block, weights), blocks
     )
     for weights in others:
         total += weights
