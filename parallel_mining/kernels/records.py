@@ -1,8 +1,8 @@
 """Finding where delimited text may be cut, so that Arrow can parse the pieces on any thread."""
 
 from parallel_mining.kernels.arrays import Bytes
-from parallel_mining.kernels.intrinsics import BYTES_AT_ONCE, load, trailing_zeros
-from parallel_mining.kernels.tokenizing import padding_start, quotes_and_line_ends
+from parallel_mining.kernels.intrinsics import BYTES_AT_ONCE, bytes_equal, load, trailing_zeros
+from parallel_mining.kernels.tokenizing import padding_start
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 QUOTE, SPACE, TAB, DASH, PLUS, COLON, LINE_FEED, RETURN = b'" \t-+:\n\r'
@@ -55,7 +55,8 @@ def whole_records(text: Bytes, separator: int, shortest_rule: int) -> tuple[int,
     """Where a `padded` text's last whole record ends, where a quote is not closed properly, and the blank rows."""
     end, n_blank, opened, doubled = 0, 0, NO_QUOTE, NO_QUOTE
     for first in range(0, len(text) - BYTES_AT_ONCE, BYTES_AT_ONCE):
-        marks = quotes_and_line_ends(load(text, first))
+        stretch = load(text, first)
+        marks = bytes_equal(stretch, QUOTE) | bytes_equal(stretch, LINE_FEED)
         while marks:
             position, marks = first + trailing_zeros(marks), marks & (marks - 1)
             if text[position] == LINE_FEED:

@@ -8,7 +8,6 @@ import numpy as np
 from parallel_mining.kernels.arrays import Array, Bytes, Rows, Texts
 from parallel_mining.kernels.intrinsics import (
     BYTES_AT_ONCE,
-    Vector,
     bytes_equal,
     load,
     load_word,
@@ -30,11 +29,6 @@ QUOTE_BYTE, SPACE_BYTE, TAB_BYTE, LINE_FEED, RETURN_BYTE = b'" \t\n\r'
 def padded(utf8: bytes) -> Array:
     """A copy of whole lines, with zeros after them for kernels that read `BYTES_AT_ONCE`."""
     return np.concatenate((np.frombuffer(utf8, np.uint8), np.zeros(BYTES_AT_ONCE, np.uint8)))
-
-
-@inline
-def quotes_and_line_ends(stretch: Vector) -> int:
-    return bytes_equal(stretch, QUOTE_BYTE) | bytes_equal(stretch, LINE_FEED)
 
 
 @kernel
@@ -98,6 +92,24 @@ def closing_quote(utf8: Bytes, opening: int, stop: int) -> int:
     return stop
 
 
+@inline
+def field_ends(
+    text: Bytes, first: int, marks: int, separator: int, start: int, quoted_until: int
+) -> tuple[int, int]:
+    """The marks of a stretch that are neither quotes nor within them, and where the last quotes end."""
+    ends = 0
+    while marks:
+        position, mark, marks = first + trailing_zeros(marks), marks & -marks, marks & (marks - 1)
+        if position < quoted_until:
+            continue
+        if text[position] != QUOTE_BYTE:
+            start, ends = position + 1, ends | mark
+        # Only a quote that opens its field hides separators; any other is an inch sign or the like.
+        elif start == position or padding_start(text, position, separator) <= start:
+            quoted_until = closing_quote(text, position, len(text)) + 1
+    return ends, quoted_until
+
+
 @kernel
 def split_fields(text: Bytes, separator: int, fields: Vocabulary, rows: Rows) -> tuple[int, int]:
     """Make a row of each line of a `padded` text. Returns the outcome and the lines done."""
@@ -105,26 +117,22 @@ def split_fields(text: Bytes, separator: int, fields: Vocabulary, rows: Rows) ->
     most_fields, twin = len(fields.texts.offsets) - 1, TAB_BYTE if separator == SPACE_BYTE else separator
     start = quoted_until = n_lines = n_entries = offsets[0] = 0
     for first in range(0, len(text) - BYTES_AT_ONCE, BYTES_AT_ONCE):
+        if fields.size[0] + BYTES_AT_ONCE // 2 > most_fields:
+            return TOO_MANY_LABELS, n_lines
         stretch = load(text, first)
-        marks = quotes_and_line_ends(stretch) | bytes_equal(stretch, separator) | bytes_equal(stretch, twin)
-        while marks:
-            position, marks = first + trailing_zeros(marks), marks & (marks - 1)
-            if position < quoted_until:
-                continue
-            if text[position] == QUOTE_BYTE:
-                # Only a quote that opens its field hides separators; any other is an inch sign or the like.
-                if start == position or padding_start(text, position, separator) <= start:
-                    quoted_until = closing_quote(text, position, len(text)) + 1
-                    if quoted_until > len(text):
-                        return OPEN_QUOTE, n_lines
-                continue
+        quotes, line_ends = bytes_equal(stretch, QUOTE_BYTE), bytes_equal(stretch, LINE_FEED)
+        ends = line_ends | bytes_equal(stretch, separator) | bytes_equal(stretch, twin)
+        if quotes or first < quoted_until:
+            ends, quoted_until = field_ends(text, first, ends | quotes, separator, start, quoted_until)
+        while ends:
+            position, ends = first + trailing_zeros(ends), ends & (ends - 1)
             if start < position:
-                if fields.size[0] == most_fields:
-                    return TOO_MANY_LABELS, n_lines
                 items[n_entries] = intern(fields, text, start, position, load_word(text, start))
                 n_entries += 1
             offsets[n_lines + 1] = n_entries
             start, n_lines = position + 1, n_lines + (text[position] == LINE_FEED)
+        if quoted_until > len(text):
+            return OPEN_QUOTE, n_lines
     return DONE, n_lines
 
 

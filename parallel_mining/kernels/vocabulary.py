@@ -5,8 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from parallel_mining.kernels.arrays import Bytes, Int32s, Int64s, Rows, Texts
-from parallel_mining.kernels.hashing import EMPTY_SLOT, absorb, empty_slots, hash_run, scramble, slot_of
-from parallel_mining.kernels.intrinsics import VECTOR_CELLS, add_where_above, broadcast, load, store
+from parallel_mining.kernels.hashing import EMPTY_SLOT, MULTIPLIER, absorb, empty_slots, hash_run, scramble
+from parallel_mining.kernels.intrinsics import (
+    VECTOR_CELLS,
+    add_where_above,
+    broadcast,
+    load,
+    load_word,
+    multiply_high,
+    shift_right,
+    store,
+)
 from parallel_mining.kernels.runs import copy_exactly, copy_items
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
@@ -15,7 +24,7 @@ NO_ITEM = -1
 # Ranking is quadratic, so longer rows are sorted.
 LONGEST_RANKED = 256
 # A short label's key is its bytes and then a 1, so equal keys mean equal labels. A longer one's is a negative hash.
-LONGEST_IN_KEY, SIGN_BIT = 7, -(2**63)
+WORD_BYTES, LONGEST_IN_KEY, SIGN_BIT = 8, 7, -(2**63)
 
 
 class Vocabulary(NamedTuple):
@@ -38,14 +47,27 @@ class Vocabulary(NamedTuple):
 
 
 @inline
-def is_label(texts: Texts, label: int, utf8: Bytes, start: int, stop: int) -> bool:
+def is_long_label(texts: Texts, label: int, utf8: Bytes, start: int, stop: int) -> bool:
     first = texts.offsets[label]
     if texts.offsets[label + 1] - first != stop - start:
         return False
-    differences = 0
-    for position in range(stop - start):
-        differences |= texts.utf8[first + position] ^ utf8[start + position]
+    last = stop - start - WORD_BYTES
+    differences = load_word(texts.utf8, first + last) ^ load_word(utf8, start + last)
+    place = 0
+    while place < last:
+        differences |= load_word(texts.utf8, first + place) ^ load_word(utf8, start + place)
+        place += WORD_BYTES
     return differences == 0
+
+
+@inline
+def long_key(utf8: Bytes, start: int, stop: int) -> int:
+    """Long labels are read a word at a time. The last word may overlap the one before it."""
+    state = absorb(stop - start, load_word(utf8, stop - WORD_BYTES))
+    while start < stop - WORD_BYTES:
+        state = absorb(state ^ shift_right(state, 32), load_word(utf8, start))
+        start += WORD_BYTES
+    return state | SIGN_BIT
 
 
 @inline
@@ -53,13 +75,13 @@ def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, first_byt
     """The id of the label `utf8[start:stop]`, whose first bytes are as `load_word` gives them. A new one is added."""
     texts, keys, slots, size = vocabulary
     if stop - start > LONGEST_IN_KEY:
-        key = hash_run(utf8, start, stop) | SIGN_BIT
+        key = long_key(utf8, start, stop)
     else:
         end_bit = 1 << 8 * (stop - start)
         key = first_bytes & (end_bit - 1) | end_bit
-    slot = slot_of(scramble(key), len(slots))
+    slot = multiply_high(key * MULTIPLIER, len(slots))
     while slots[slot] != EMPTY_SLOT:
-        if keys[slots[slot]] == key and (key > 0 or is_label(texts, slots[slot], utf8, start, stop)):
+        if keys[slots[slot]] == key and (key > 0 or is_long_label(texts, slots[slot], utf8, start, stop)):
             return slots[slot]
         slot = (slot + 1) & (len(slots) - 1)
     label = slots[slot] = size[0]

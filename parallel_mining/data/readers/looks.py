@@ -133,8 +133,8 @@ def _joined_id(rows: list[list[str]]) -> re.Match[str] | None:
     starts = [found for row in rows if (found := ID_AND_ITEM.fullmatch(row[0]))]
     ids = [start[1] for start in starts]
     are_ids = _is_serial(ids, FEW_ROWS) and all(map(USUAL_ID.fullmatch, ids))
-    others_differ = sum(bool(ID_AND_ITEM.fullmatch(cell)) for row in rows for cell in row[1:]) < len(rows) / 4
-    are_ids = are_ids or (len(set(ids)) == len(ids) >= SOME_ROWS and _are_alike(ids) and others_differ)
+    if not are_ids and len(set(ids)) == len(ids) >= SOME_ROWS and _are_alike(ids):
+        are_ids = sum(bool(ID_AND_ITEM.fullmatch(cell)) for row in rows for cell in row[1:]) < len(rows) / 4
     return starts[0] if are_ids and len(starts) >= len(rows) - 1 and max(map(len, rows)) > 1 else None
 
 
