@@ -59,8 +59,8 @@ def list_partners(candidates: Candidates, node_of_item: Int32s, last_owners: Int
 
 
 @kernel
-def find_in_sorted(level: Int32Table, itemsets: Int32Table, places: Int64s) -> None:
-    """Each itemset's row in the level, or `ABSENT`. Both tables are in lexicographic order."""
+def find_in_sorted(level: Int32Table, itemsets: Int32Table, places: Int64s) -> int:
+    """Each itemset's row in the level, or `ABSENT`. Both are in lexicographic order. Returns the rows passed."""
     row, length = 0, level.shape[1]
     for wanted in range(len(itemsets)):
         places[wanted] = ABSENT
@@ -74,6 +74,7 @@ def find_in_sorted(level: Int32Table, itemsets: Int32Table, places: Int64s) -> N
             if position == length:
                 places[wanted] = row - 1
                 break
+    return row
 
 
 @kernel
@@ -86,3 +87,5 @@ def least_of_subsets(
             subset = slots[slot_without(level, slots, itemsets[row], omitted)]
             value = ABSENT if subset == EMPTY_SLOT else values[subset]
             least[row] = min(least[row], value) if omitted else value
+            if value == ABSENT:
+                break

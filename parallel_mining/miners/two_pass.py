@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.team import Team
 from parallel_mining.counting.candidates import arranged, candidates_of, rows_of
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.levels import Level, leaves_of
@@ -170,7 +171,7 @@ class TwoPass:
             old = older.pop(0) if older else Tracked.unseen(np.empty((0, length), np.int32), number)
             size = bytes_of_candidate(length, threads)
             most = len(old.counts) + room // size
-            level = None if state.capped_length else _extended(active, old, number, most)
+            level = None if state.capped_length else _extended(team, active, old, number, most)
             if level is None:
                 state.capped_length = state.capped_length or length
                 if is_last:
@@ -204,7 +205,7 @@ class TwoPass:
             if not self.with_border:
                 level = level.where(level.bounds >= self.threshold)
             unsure = np.flatnonzero((level.missed > 0) | (level.counts < self.threshold))
-            least = possible.least_of_subsets(level.itemsets[unsure])
+            least = _least_of_subsets(self.job.team, possible, level.itemsets[unsure])
             level.missed[unsure] = np.minimum(level.missed[unsure], least - level.counts[unsure])
             is_wanted = np.ones(len(level.counts), bool)
             is_wanted[unsure] = least != ABSENT
@@ -246,19 +247,31 @@ def bytes_of_candidate(length: int, threads: int) -> int:
     return 12 * length + 80 + 8 * threads
 
 
-def _extended(active: Level, old: Tracked, number: int, most: int) -> Tracked | None:
-    """The itemsets whose subsets are all active, with what is known of them; or None if there are too many."""
-    tables, n_itemsets = [old.itemsets[:0]], 0
-    for batch in active.extensions(JOIN_BATCH):
-        tables.append(leaves_of(batch.tree, active.length + 1))
-        if (n_itemsets := n_itemsets + len(tables[-1])) > most:
-            return None
-    level, places = Tracked.unseen(np.concatenate(tables), number), np.empty(n_itemsets, np.int64)
-    find_in_sorted(old.itemsets, level.itemsets, places)
-    if len(old.counts):
-        for column, old_column in zip(level[1:], old[1:], strict=True):
-            np.copyto(column, old_column[places], where=places != ABSENT)
-    if number:
+def _extended(team: Team, active: Level, old: Tracked, number: int, most: int) -> Tracked | None:
+    """The unions of active siblings, with what is known of them; or None if there are too many. Collective.
+
+    A new one needs all its subsets active. An old one stays without that test, which costs more than counting it.
+    """
+    parts, n_itemsets, n_passed = [Tracked.unseen(old.itemsets[:0], number)], 0, 0
+    # Most unions of pairs lack their third subset, so those are not even listed.
+    for batch in active.extensions(JOIN_BATCH, checked=active.length == 2):
+        part = Tracked.unseen(leaves_of(batch.tree, active.length + 1), number)
+        places = np.empty(len(part.counts), np.int64)
+        later = Tracked(*(column[n_passed:] for column in old))
+        n_passed += find_in_sorted(later.itemsets, part.itemsets, places)
+        if len(later.counts):
+            for column, old_column in zip(part[1:], later[1:], strict=True):
+                np.copyto(column, old_column[places], where=places != ABSENT)
         new = np.flatnonzero(places == ABSENT)
-        level.missed[new] = active.least_of_subsets(level.itemsets[new])
-    return level
+        part.missed[new] = _least_of_subsets(team, active, part.itemsets.take(new, axis=0))
+        parts.append(part.where(part.missed != ABSENT))
+        if (n_itemsets := n_itemsets + len(parts[-1].counts)) > most:
+            return None
+    return Tracked(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _least_of_subsets(team: Team, level: Level, itemsets: Array) -> Array:
+    """As the level's own method, with the look-ups shared among the ranks. Collective."""
+    share, least = team.share_of(len(itemsets)), np.zeros(len(itemsets), np.int64)
+    least[share.start : share.stop] = level.least_of_subsets(itemsets[share.start : share.stop]) - ABSENT
+    return team.sum(least) + ABSENT
