@@ -6,10 +6,14 @@ import subprocess
 import sys
 import time
 
+import h5py
+import numpy as np
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.cluster.job import Job
 from parallel_mining.errors import SuspendedError
+from parallel_mining.export.checkpoint import checkpoint_in
 from parallel_mining.export.checkpoint_folder import INDEX, Folder
 from parallel_mining.miners.two_pass import TwoPass
 from tests.baskets import all_but_one, random_baskets
@@ -208,7 +212,7 @@ def test_the_folder_is_the_users(saved):
 
 @pytest.mark.parametrize(
     ("name", "miner"),
-    [("v1", {"algorithm": "apriori"}), ("v1-dci", {"plan": "rows"}), ("v2", {"plan": "rows"})],
+    [("v1", {"algorithm": "apriori"}), *((name, {"plan": "rows"}) for name in ("v1-dci", "v2", "v3"))],
 )
 def test_every_format_resumes(tmp_path, name, miner):
     baskets = [[item for item in "abcde" if item != gap] for gap in "abcde"]
@@ -216,6 +220,22 @@ def test_every_format_resumes(tmp_path, name, miner):
     itemsets = pm.mine(baskets, min_count=1, **miner, checkpoint=folder)
     assert itemsets.stats["checkpoint"]["resumed_from"] == "levels"
     assert set(itemsets) == set(pm.mine(baskets, min_count=1))
+
+
+@pytest.mark.parametrize(
+    ("rare", "stored"), [(255, "u1"), (256, "u2"), (2**32 - 1, "u4"), (2**63 - 1, "u8"), (-1, "i8")]
+)
+def test_arrays_are_saved_in_the_fewest_bits_that_hold_every_value(tmp_path, monkeypatch, rare, stored):
+    monkeypatch.setattr("parallel_mining.export.checkpoint.PIECE_BYTES", 4000)
+    table, job = np.arange(30_000).reshape(-1, 3) % 200, Job.start()
+    table[7, 1] = rare
+    with checkpoint_in(tmp_path, job, {"data": ""}) as saver:
+        saver._save_arrays({"table": table})
+        read = saver.array("table")
+    assert read.dtype == table.dtype
+    assert (read == table).all()
+    with h5py.File(next(tmp_path.glob("*.h5"))) as part:
+        assert part["table"].dtype == stored
 
 
 def test_short_stints_do_not_put_off_armors_revisions(tmp_path, monkeypatch):

@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.team import Team
@@ -35,6 +37,7 @@ STINT_SHARE, LEAST_STINT_SECONDS, MOST_STINT_SECONDS = 0.05, 2.0, 60.0
 # Until a save of at least a piece has been timed.
 BYTES_PER_SECOND = 300 * MEGABYTE
 PIECE_BYTES = 16 * MEGABYTE
+N_SAMPLED = 1000
 
 
 @dataclass
@@ -122,7 +125,7 @@ class Saver(Checkpoint):
         new_arrays = None if stage == self._saved.stage == Stage.SEARCH else arrays
         own_bytes = self._problem.collector.mark().n_bytes - self._mark.n_bytes
         warnings, sizes = zip(*self._team.gather((self.is_warned(), own_bytes)), strict=True)
-        n_bytes = sum(sizes) + sum(array.nbytes for array in (new_arrays or {}).values())
+        n_bytes = sum(sizes) + sum(map(_likely_bytes, (new_arrays or {}).values()))
         started = time.perf_counter()
         if not self._team.broadcast(any(warnings) or self._seconds_until_affordable(n_bytes) <= 0):
             return False
@@ -167,8 +170,9 @@ class Saver(Checkpoint):
     def _pieces_of(self, name: str) -> Iterator[Array]:
         """In such an order that dealing them gives each rank one stretch of the array."""
         with hdf5.reading(self._folder.path / str(self._saved.arrays)) as file:
-            column, n_ranks = file[name], self._team.size
-            n_turns = column.nbytes // (PIECE_BYTES * n_ranks) + 1
+            dtype, n_ranks = np.dtype(self._saved.layouts[name][0]), self._team.size
+            column = file[name].astype(dtype)
+            n_turns = len(column) * dtype.itemsize // (PIECE_BYTES * n_ranks) + 1
             length = -(-len(column) // (n_turns * n_ranks))
             for turn in range(n_turns):
                 for number in range(turn, n_turns * n_ranks, n_turns):
@@ -219,4 +223,20 @@ class Saver(Checkpoint):
                 hdf5.writing(output, "pmine checkpoint part", VERSION) as file,
             ):
                 for name, array in arrays.items():
-                    file[name] = array.reshape(-1)
+                    _write_narrowly(file, name, array.reshape(-1))
+
+
+def _narrowest(values: Array) -> np.dtype[Any]:
+    """Items and counts seldom need half of their bits."""
+    can_narrow = values.dtype.kind == "i" and values.min(initial=0) == 0
+    return np.min_scalar_type(values.max(initial=0)) if can_narrow else values.dtype
+
+
+def _likely_bytes(array: Array) -> int:
+    return array.size * _narrowest(array[:: len(array) // N_SAMPLED + 1]).itemsize
+
+
+def _write_narrowly(file: hdf5.NewFile, name: str, values: Array) -> None:
+    column, step = file.create_dataset(name, values.shape, _narrowest(values)), PIECE_BYTES // values.itemsize
+    for start in range(0, len(values), step):
+        column[start : start + step] = values[start : start + step].astype(column.dtype, copy=False)
