@@ -36,6 +36,8 @@ def shrink_buffers(monkeypatch):
         "counting.bit_vectors.GROUP_BYTES": 200_000,
         "counting.class_vectors.LEAST_SLAB_BYTES": 4096,
         "counting.class_vectors.TILES_OF_EACH_CLASS": 1,
+        "counting.class_vectors.FEW_TILES": 0,
+        "counting.class_vectors.CANDIDATES_WORTH_NARROWING": 1,
         "counting.direct.ROWS_SHARE": 1e-6,
         "miners.fpgrowth.MOST_BUILDING_BYTES": 30_000,
         "data.rounds.LEAST_PIECE_ENTRIES": 50,

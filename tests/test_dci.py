@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import parallel_mining as pm
+from parallel_mining.counting.class_vectors import _Filler
 from parallel_mining.kernels.toolchain.cache import processor
+from parallel_mining.miners.dci_plan import Estimate, Planner
 from tests.commands import ROOT
 from tests.naive import as_dict, frequent_itemsets
 from tests.paths import NEVER, PATHS, check_against_brute_force
@@ -27,6 +29,7 @@ def test_kernels_for_other_processors_are_right_and_stay_in_bounds(name, feature
     tests = [
         f"{__file__}::{test_path_agrees_with_brute_force.__name__}",
         f"{__file__}::{test_the_search_agrees_with_levels_on_frames_too_wide_for_brute_force.__name__}",
+        f"{__file__}::{test_wide_classes_of_many_tiles_are_narrowed_without_loss.__name__}",
         "tests/test_pairs.py",
         "tests/test_targets.py::test_dense_rows_that_get_squeezed",
     ]
@@ -139,3 +142,22 @@ def test_many_equal_rows_go_to_the_search_and_distinct_ones_do_not():
     rows = rng.random((150_000, 60)) < 0.2
     assert second_method(rows[rng.integers(200, size=len(rows))]) == "search"
     assert second_method(rows) != "search"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_wide_classes_of_many_tiles_are_narrowed_without_loss(seed, monkeypatch):
+    """Long planted itemsets among noise, so that a class has many partners at first, and loses most."""
+    rng = np.random.default_rng(seed)
+    n_planted = 18 if seed == 0 else rng.integers(5, 12)
+    rows = rng.random((rng.choice([9000, 20_000]), 80)) < 0.2
+    rows[:, :n_planted] |= rng.random((len(rows), n_planted)) < 0.95 * (rng.random((len(rows), 1)) < 0.1)
+    baskets, narrowed, narrow = pm.load(rows), [], _Filler.add_narrowed
+    expected = pm.mine(baskets, "3%", plan="search").digest
+    monkeypatch.setattr(Planner, "_with_class_bits", lambda *_: Estimate(-1e30, 0))
+    monkeypatch.setattr(_Filler, "add_narrowed", lambda *given: (narrowed.append(given[-1]), narrow(*given)))
+    for name in ("FEW_TILES", "CANDIDATES_WORTH_NARROWING", "LEAST_SLAB_BYTES"):
+        monkeypatch.setattr(f"parallel_mining.counting.class_vectors.{name}", 0)
+    monkeypatch.setattr("parallel_mining.counting.class_vectors.TILES_OF_EACH_CLASS", 1 + seed % 3)
+    assert pm.mine(baskets, "3%", plan="rows", threads=1 + seed % 2).digest == expected
+    assert pm.mine(baskets, "3%", algorithm="armor").digest == expected
+    assert set(narrowed) >= set(range(3, n_planted))

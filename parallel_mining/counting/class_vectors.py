@@ -1,6 +1,6 @@
 """A rank's rows as bit vectors for each prefix class: the quickest counter for long itemsets in sparse data."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from parallel_mining.cluster.spool import Spool
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, one_tile, prefix_cache
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
 from parallel_mining.counting.levels import Level
-from parallel_mining.kernels.arrays import Array, Rows, aligned_words, fresh_pages
+from parallel_mining.kernels.arrays import Array, Rows, Tree, aligned_words, fresh_pages
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.class_tiles import (
     ClassTiles,
     Filling,
     TileScratch,
     count_in_classes,
+    list_partners,
+    narrow_classes,
     split_into_classes,
 )
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
@@ -24,17 +26,17 @@ from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
 # A slab ends with an unfinished tile of every class, so it should have room for several of each.
 TILES_OF_EACH_CLASS = 8
 LEAST_SLAB_BYTES = 16 * MEGABYTE
+# Narrowing a tile costs as much as counting a few candidates for each of its vectors, and may gain nothing.
+CANDIDATES_WORTH_NARROWING = 30
+# Classes of so few tiles have little to lose.
+FEW_TILES = 2
 
 
-def partners_in(level: Level, n_items: int) -> Rows:
-    """For each item, the later items that can join its class in itemsets longer than the level's."""
-    pairs = (level.itemsets[:, :1].astype(np.int64) * n_items + level.itemsets[:, 1:]).reshape(-1)
-    # `np.unique` would import NumPy's masked arrays, which takes as long as a level.
-    pairs.sort()
-    owners, partners = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], n_items)
-    n_partners = np.bincount(owners, minlength=n_items)
-    n_partners[n_partners < level.length] = 0
-    return Rows.from_lengths(n_partners, partners[n_partners[owners] > 0])
+def partners_in(tree: Tree, n_items: int, fewest: int = 0) -> Rows:
+    """For each item, the other items of the itemsets that it begins; or none, if they are too few."""
+    room = Rows(np.empty(n_items + 1, np.int64), np.empty(len(tree.items), np.int32))
+    list_partners(tree, fewest, np.empty(n_items, np.int32), room)
+    return Rows(room.offsets, room.items[: room.offsets[-1]].copy())
 
 
 def bytes_of_slab(n_partners: int) -> int:
@@ -51,12 +53,29 @@ class ClassCounter:
 
     def __init__(self, job: Job, blocks: Iterable[Rows], partners: Rows, allowance: int) -> None:
         """Vectors beyond `allowance` go to scratch space."""
-        self._job, self._partners = job, partners
-        self._slabs: Spool[ClassTiles] = Spool(allowance)
-        fillers = job.fold(lambda: _Filler(partners, self._slabs), _Filler.add, blocks)
+        self._job, self._allowance = job, allowance
+        self.n_rows = sum(filler.n_rows for filler in self._fill(partners, _Filler.add, blocks))
+
+    def prepare(self, frequent: Level, n_candidates: int) -> None:
+        """Before counting a level's extensions, perhaps drop the partners and rows that they cannot use."""
+        self._n_candidates += n_candidates
+        wider = self._partners
+        if self._slabs.bytes_held + self._slabs.bytes_spilled <= FEW_TILES * VECTOR_BYTES * len(wider.items):
+            return
+        kept = partners_in(frequent.tree, wider.n_rows, frequent.length)
+        if self._n_candidates > CANDIDATES_WORTH_NARROWING * len(kept.items):
+            slabs = self._slabs.drain()
+            self._fill(kept, lambda filler, slab: filler.add_narrowed(slab, wider, frequent.length), slabs)
+
+    def _fill[Piece](
+        self, partners: Rows, add: Callable[[_Filler, Piece], None], pieces: Iterable[Piece]
+    ) -> list[_Filler]:
+        self._partners, self._n_candidates = partners, 0
+        self._slabs: Spool[ClassTiles] = Spool(self._allowance)
+        fillers = self._job.fold(lambda: _Filler(partners, self._slabs), add, pieces)
         for filler in fillers:
             filler.close_slab()
-        self.n_rows = sum(filler.n_rows for filler in fillers)
+        return fillers
 
     def count(self, candidates: Candidates) -> Array:
         n_items = self._partners.n_rows
@@ -89,6 +108,18 @@ class _Filler:
             self.close_slab()
             self._open_slab()
         self.n_rows += rows.n_rows
+
+    def add_narrowed(self, slab: ClassTiles, wider: Rows, fewest: int) -> None:
+        """Take the rows that hold `fewest` partners from a slab with the vectors of `wider` ones."""
+        while True:
+            n_words, n_tiles = narrow_classes(
+                slab, wider, self._partners, fewest, self._scratch, self._slab, self._filling
+            )
+            slab = ClassTiles(slab.words[n_words:], slab.owners[n_tiles:])
+            if not len(slab.owners):
+                return
+            self.close_slab()
+            self._open_slab()
 
     def close_slab(self) -> None:
         n_words, n_tiles = self._filling.n_taken

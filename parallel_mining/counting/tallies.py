@@ -17,7 +17,7 @@ from parallel_mining.counting.bit_vectors import (
     one_tile,
     prefix_cache,
 )
-from parallel_mining.counting.class_vectors import ClassCounter, bytes_of_slab, tile_scratch
+from parallel_mining.counting.class_vectors import ClassCounter, bytes_of_slab, partners_in, tile_scratch
 from parallel_mining.counting.counter import Counter, n_counted, nodes_of_first_items
 from parallel_mining.counting.direct import DirectCounter, prefix_table, row_scratch
 from parallel_mining.counting.pair_tallies import pair_ways
@@ -32,7 +32,6 @@ from parallel_mining.kernels.streaming import (
     stream_tiles,
 )
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS
-from parallel_mining.kernels.tracking import list_partners
 
 # The part of the budget for all threads' vectors, and what they take besides from the allowance for the runtime.
 VECTORS_SHARE, VECTORS_BYTES = 1 / 5, 24 * MEGABYTE
@@ -160,9 +159,7 @@ class _Ways:
 
     @cached_property
     def partners(self) -> Rows:
-        room = Rows(np.empty(self._n_items + 1, np.int64), np.empty(self._n_nodes, np.int32))
-        list_partners(self._candidates, self._first_nodes, np.empty(self._n_items, np.int32), room)
-        return Rows(room.offsets, room.items[: room.offsets[-1]].copy())
+        return partners_in(self._candidates.tree, self._n_items)
 
     @cached_property
     def class_cost(self) -> costs.Cost | None:

@@ -7,7 +7,7 @@ and two partners: in sparse data, a few rows in a thousand.
 
 from typing import NamedTuple
 
-from parallel_mining.kernels.arrays import Int32s, Int64s, Rows
+from parallel_mining.kernels.arrays import Int32s, Int64s, Rows, Tree
 from parallel_mining.kernels.candidates import NO_NODE, Candidates
 from parallel_mining.kernels.intrinsics import (
     LANES,
@@ -20,6 +20,9 @@ from parallel_mining.kernels.intrinsics import (
 )
 from parallel_mining.kernels.tiles import TILE_ROWS, TILE_WORDS, Tiles, count_in_tile, set_row
 from parallel_mining.kernels.toolchain.calling import inline, kernel
+
+# Vectors lie 512 bytes apart, so the first cache has places for the same word of only a few dozen.
+PARTNERS_AT_ONCE = 32
 
 
 class ClassTiles(NamedTuple):
@@ -46,10 +49,33 @@ class TileScratch(NamedTuple):
     partner_starts: Int32s
 
 
+@kernel
+def list_partners(tree: Tree, fewest: int, last_owners: Int32s, partners: Rows) -> None:
+    """For each item, list the other items of the itemsets that it begins, unless they are too few."""
+    (depths, items), offsets = tree, partners.offsets
+    last_owners[:] = -1
+    node = n_listed = offsets[0] = 0
+    for owner in range(len(last_owners)):
+        node += node < len(items) and items[node] == owner
+        while node < len(items) and depths[node]:
+            item = partners.items[n_listed] = items[node]
+            n_listed, last_owners[item], node = n_listed + (last_owners[item] != owner), owner, node + 1
+        n_listed = offsets[owner + 1] = n_listed if n_listed - offsets[owner] >= fewest else offsets[owner]
+
+
+@inline
+def list_busy_words(scratch: TileScratch) -> int:
+    n_busy = 0
+    for word in range(TILE_WORDS):
+        scratch.busy_words[n_busy] = word
+        n_busy += scratch.masks[word] != 0
+    return n_busy
+
+
 @inline
 def mark_live_columns(scratch: TileScratch, owner: int, partners: Int32s) -> int:
     """Mask the rows that hold the owner and two partners. Lists the words that have any; returns how many."""
-    (tile, starts, _), masks, busy_words, partner_starts = scratch
+    (tile, starts, _), masks, _, partner_starts = scratch
     for slot in range(len(partners)):
         partner_starts[slot] = starts[partners[slot]]
     for word in range(0, TILE_WORDS, 2 * LANES):
@@ -63,11 +89,26 @@ def mark_live_columns(scratch: TileScratch, owner: int, partners: Int32s) -> int
             next_in_one, next_in_two = next_in_one | following, next_in_two | (next_in_one & following)
         store(masks, word, in_two & load(tile, starts[owner] + word))
         store(masks, word + LANES, next_in_two & load(tile, starts[owner] + word + LANES))
-    n_busy = 0
-    for word in range(TILE_WORDS):
-        busy_words[n_busy] = word
-        n_busy += masks[word] != 0
-    return n_busy
+    return list_busy_words(scratch)
+
+
+@inline
+def mark_long_columns(scratch: TileScratch, n_partners: int, fewest: int) -> int:
+    """As `mark_live_columns`, for the rows of a class that hold `fewest` of its partners."""
+    (tile, _, _), masks, _, partner_starts = scratch
+    # Each column has a four-bit counter, which starts so high that it overflows at the last partner needed.
+    start = 16 - min(fewest, 16)
+    for word in range(0, TILE_WORDS, LANES):
+        ones, twos = broadcast(-(start & 1)), broadcast(-(start >> 1 & 1))
+        fours, eights, overflowed = broadcast(-(start >> 2 & 1)), broadcast(-(start >> 3)), broadcast(0)
+        for slot in range(n_partners):
+            carry = load(tile, partner_starts[slot] + word)
+            ones, carry = ones ^ carry, ones & carry
+            twos, carry = twos ^ carry, twos & carry
+            fours, carry = fours ^ carry, fours & carry
+            eights, overflowed = eights ^ carry, overflowed | (eights & carry)
+        store(masks, word, overflowed)
+    return list_busy_words(scratch)
 
 
 @inline
@@ -77,15 +118,27 @@ def first_free_column(column: int, mask: int) -> int:
 
 
 @inline
-def squeeze_word(
-    scratch: TileScratch, word: int, n_partners: int, words: Int64s, target: int, column: int
-) -> int:
-    """Put a word's masked columns in the class's tile at `target`. Returns the column after them."""
-    (tile, _, _), masks, _, partner_starts = scratch
-    mask, first, offset = masks[word], target + (column >> 6), column & (WORD_BITS - 1)
-    for slot in range(n_partners):
-        words[first + slot * TILE_WORDS] |= extract_bits(tile[partner_starts[slot] + word], mask) << offset
-    return column + popcount(mask)
+def squeeze_words(
+    scratch: TileScratch, busy: int, n_busy: int, n_partners: int, words: Int64s, target: int, column: int
+) -> tuple[int, int]:
+    """Put masked columns in the class's tile at `target` until it is full. Returns the next `busy` and column."""
+    (tile, _, _), masks, busy_words, partner_starts = scratch
+    stop, next_column = busy, column
+    for first_slot in range(0, n_partners, PARTNERS_AT_ONCE):
+        stop, next_column = busy, column
+        while stop < n_busy:
+            word = busy_words[stop]
+            mask = masks[word]
+            free = first_free_column(next_column, mask)
+            if free >= TILE_ROWS:
+                break
+            first, offset = target + (free >> 6), free & (WORD_BITS - 1)
+            for slot in range(first_slot, min(first_slot + PARTNERS_AT_ONCE, n_partners)):
+                words[first + slot * TILE_WORDS] |= (
+                    extract_bits(tile[partner_starts[slot] + word], mask) << offset
+                )
+            stop, next_column = stop + 1, free + popcount(mask)
+    return stop, next_column
 
 
 @inline
@@ -93,25 +146,31 @@ def append_columns(
     scratch: TileScratch, n_busy: int, owner: int, n_partners: int, into: ClassTiles, filling: Filling
 ) -> None:
     """Append the masked columns to the class's tiles."""
-    target, column = filling.open_tiles[owner], filling.n_columns[owner]
-    for word in scratch.busy_words[:n_busy]:
-        column = first_free_column(column, scratch.masks[word])
-        if column >= TILE_ROWS:
-            target, column = filling.n_taken[0], 0
-            into.owners[filling.n_taken[1]] = owner
-            filling.n_taken[0] += n_partners * TILE_WORDS
-            filling.n_taken[1] += 1
-        column = squeeze_word(scratch, word, n_partners, into.words, target, column)
-    filling.open_tiles[owner], filling.n_columns[owner] = target, column
+    open_tiles, n_columns, n_taken = filling
+    busy = 0
+    while busy < n_busy:
+        busy, n_columns[owner] = squeeze_words(
+            scratch, busy, n_busy, n_partners, into.words, open_tiles[owner], n_columns[owner]
+        )
+        if busy < n_busy:
+            open_tiles[owner], n_columns[owner], into.owners[n_taken[1]] = n_taken[0], 0, owner
+            n_taken[0] += n_partners * TILE_WORDS
+            n_taken[1] += 1
+
+
+@inline
+def has_room(partners: Rows, into: ClassTiles, filling: Filling) -> bool:
+    """Whether every class could still open a tile."""
+    return filling.n_taken[0] + len(partners.items) * TILE_WORDS <= len(into.words)
 
 
 @kernel
 def split_into_classes(
     rows: Rows, row: int, partners: Rows, scratch: TileScratch, into: ClassTiles, filling: Filling
 ) -> int:
-    """Add the rows from `row` on, while every class could still open a tile. Returns the first row left."""
+    """Add the rows from `row` on, while there is room. Returns the first row left."""
     n_rows = len(rows.offsets) - 1
-    while row < n_rows and filling.n_taken[0] + len(partners.items) * TILE_WORDS <= len(into.words):
+    while row < n_rows and has_room(partners, into, filling):
         scratch.tile.words[:] = 0
         for column in range(min(TILE_ROWS, n_rows - row)):
             set_row(rows, row + column, scratch.tile.words, scratch.tile.starts, column)
@@ -122,6 +181,40 @@ def split_into_classes(
                 append_columns(scratch, n_busy, owner, len(own_partners), into, filling)
         row += TILE_ROWS
     return min(row, n_rows)
+
+
+@inline
+def place_partners(partners: Int32s, starts: Int32s) -> None:
+    for slot in range(len(partners)):
+        starts[partners[slot]] = slot * TILE_WORDS
+
+
+@kernel
+def narrow_classes(
+    tiles: ClassTiles,
+    partners: Rows,
+    kept: Rows,
+    fewest: int,
+    scratch: TileScratch,
+    into: ClassTiles,
+    filling: Filling,
+) -> tuple[int, int]:
+    """Add the `kept` partners' vectors, for the rows that hold `fewest` of them. Returns the words and tiles done."""
+    (_, starts, _), masks, busy_words, partner_starts = scratch
+    first = n_done = 0
+    while n_done < len(tiles.owners) and has_room(kept, into, filling):
+        owner = tiles.owners[n_done]
+        own_partners = partners.items[partners.offsets[owner] : partners.offsets[owner + 1]]
+        own_kept = kept.items[kept.offsets[owner] : kept.offsets[owner + 1]]
+        if len(own_kept):
+            place_partners(own_partners, starts)
+            for slot in range(len(own_kept)):
+                partner_starts[slot] = starts[own_kept[slot]]
+            view = TileScratch(Tiles(tiles.words[first:], starts, 0), masks, busy_words, partner_starts)
+            n_busy = mark_long_columns(view, len(own_kept), fewest)
+            append_columns(view, n_busy, owner, len(own_kept), into, filling)
+        first, n_done = first + len(own_partners) * TILE_WORDS, n_done + 1
+    return first, n_done
 
 
 @inline
@@ -136,8 +229,7 @@ def count_in_class(
 ) -> None:
     """Count the subtree of a class's first item, which every column of the tile holds."""
     prefixes[TILE_WORDS : 2 * TILE_WORDS] = -1
-    for slot in range(len(partners)):
-        starts[partners[slot]] = slot * TILE_WORDS
+    place_partners(partners, starts)
     count_in_tile(tile, starts, candidates, node + 1, candidates.ends[node], prefixes, weights)
 
 
@@ -154,10 +246,8 @@ def count_in_classes(
     """Add to the weights of candidates of three or more items, all of whose pairs are partners."""
     first = 0
     for owner in tiles.owners:
-        own_partners, node = (
-            partners.items[partners.offsets[owner] : partners.offsets[owner + 1]],
-            node_of_item[owner],
-        )
+        own_partners = partners.items[partners.offsets[owner] : partners.offsets[owner + 1]]
+        node = node_of_item[owner]
         if node != NO_NODE:
             count_in_class(tiles.words[first:], own_partners, candidates, node, starts, prefixes, weights)
         first += len(own_partners) * TILE_WORDS

@@ -7,9 +7,8 @@ from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.class_tiles import (
     TileScratch,
     count_in_class,
-    first_free_column,
     mark_live_columns,
-    squeeze_word,
+    squeeze_words,
 )
 from parallel_mining.kernels.pairs import Triangle
 from parallel_mining.kernels.strides import count_bits
@@ -114,15 +113,13 @@ def stream_classes(
             first, stop = partners.offsets[owner], partners.offsets[owner + 1]
             if first == stop:
                 continue
-            n_busy = mark_live_columns(scratch, owner, partners.items[first:stop])
-            column = n_columns[owner]
-            for word in scratch.busy_words[:n_busy]:
-                column = first_free_column(column, scratch.masks[word])
-                if column >= TILE_ROWS:
+            busy, n_busy = 0, mark_live_columns(scratch, owner, partners.items[first:stop])
+            while busy < n_busy:
+                busy, n_columns[owner] = squeeze_words(
+                    scratch, busy, n_busy, stop - first, words, first * TILE_WORDS, n_columns[owner]
+                )
+                if busy < n_busy:
                     empty_class(classes, owner, candidates, starts, prefixes, weights)
-                    column = 0
-                column = squeeze_word(scratch, word, stop - first, words, first * TILE_WORDS, column)
-            n_columns[owner] = column
     if len(rows.offsets) == 1:
         for owner in range(len(n_columns)):
             if n_columns[owner]:

@@ -1,7 +1,7 @@
 """Arranging given itemsets for the Oracle, and following ARMOR's candidates from round to round."""
 
 from parallel_mining.kernels.arrays import Int32s, Int32Table, Int64s, Rows
-from parallel_mining.kernels.candidates import NO_NODE, Candidates, slot_without
+from parallel_mining.kernels.candidates import slot_without
 from parallel_mining.kernels.hashing import EMPTY_SLOT
 from parallel_mining.kernels.ordering import merge_sort
 from parallel_mining.kernels.sorting import sort_run
@@ -42,20 +42,6 @@ def sort_distinct(rows: Rows, order: Int64s, places: Int64s, distinct: Rows) -> 
             distinct.offsets[n_rows] = n_entries
         places[row] = n_rows - 1
     return n_rows
-
-
-@kernel
-def list_partners(candidates: Candidates, node_of_item: Int32s, last_owners: Int32s, partners: Rows) -> None:
-    """For each item, list the other items of the candidates that it begins."""
-    last_owners[:] = ABSENT
-    n_partners = partners.offsets[0] = 0
-    for owner in range(len(node_of_item)):
-        if node_of_item[owner] != NO_NODE:
-            for item in candidates.tree.items[node_of_item[owner] + 1 : candidates.ends[node_of_item[owner]]]:
-                partners.items[n_partners] = item
-                n_partners += last_owners[item] != owner
-                last_owners[item] = owner
-        partners.offsets[owner + 1] = n_partners
 
 
 @kernel

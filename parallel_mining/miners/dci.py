@@ -18,9 +18,6 @@ from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, c
 from parallel_mining.miners.problem import LevelNote, Problem
 from parallel_mining.miners.search import Bulk, search_classes
 
-# Finding the partners takes several times the memory of the level that they are found in.
-MOST_ENTRIES_FOR_PARTNERS = 1 << 21
-
 
 def mine(problem: Problem) -> None:
     frequent: Level | None = report_items(problem)
@@ -113,8 +110,7 @@ class Dci:
         first_batch = list(itertools.islice(candidates, 1))
         if (n_first := sum(map(n_counted, first_batch))) < batch_size:
             work = work.surviving(n_first)
-        if frequent.itemsets.size < MOST_ENTRIES_FOR_PARTNERS:
-            work = work._replace(partners=partners_in(frequent, len(self._counts)))
+        work = work._replace(partners=partners_in(frequent.tree, len(self._counts), frequent.length))
         return work, itertools.chain(first_batch, candidates)
 
     def _count_level(
@@ -123,6 +119,8 @@ class Dci:
         if self._planner.commit(self._extent, work, method) or method in ON_ROWS:
             self._counter = self._rows  # frees the old vectors before the new ones are built
             self._counter = self._counter_for(frequent, method, work)
+        elif isinstance(self._counter, ClassCounter):
+            self._counter.prepare(frequent, work.n_candidates)
         if work.length == 2 and method is Method.DIRECT:
             level = self._levels.count_pairs(self._rows, Tallies.of_held(self._job, self._rows, self._counts))
         else:
