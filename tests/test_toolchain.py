@@ -56,3 +56,12 @@ def test_loading_a_kernel_is_charged_to_start_up():
         time.sleep(0.1)
     start_up, _, counting = (phase["wall_seconds"] for phase in journal.phases())
     assert start_up >= 0.1 and start_up > counting
+
+
+def test_the_compiler_imports_nothing_from_the_working_folder(tmp_path):
+    for name in ("numba", "llvmlite"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('imported from the working folder')")
+    words = (ROOT / "hdf5_data" / "sample.h5", "--min-count", 1, "--max-length", 1, "--count-only")
+    done = pmine(*words, cwd=tmp_path, env=os.environ | {"PMINE_CACHE_DIR": str(tmp_path / "cache")})
+    assert "Compiling" in done.stderr
+    assert done.stdout == pmine(*words).stdout

@@ -32,10 +32,10 @@ CANDIDATES_WORTH_NARROWING = 30
 FEW_TILES = 2
 
 
-def partners_in(tree: Tree, n_items: int, fewest: int = 0) -> Rows:
+def partners_in(tree: Tree, n_items: int, fewest_partners: int = 0) -> Rows:
     """For each item, the other items of the itemsets that it begins; or none, if they are too few."""
     room = Rows(np.empty(n_items + 1, np.int64), np.empty(len(tree.items), np.int32))
-    list_partners(tree, fewest, np.empty(n_items, np.int32), room)
+    list_partners(tree, fewest_partners, np.empty(n_items, np.int32), room)
     return Rows(room.offsets, room.items[: room.offsets[-1]].copy())
 
 
@@ -56,8 +56,8 @@ class ClassCounter:
         self._job, self._allowance = job, allowance
         self.n_rows = sum(filler.n_rows for filler in self._fill(partners, _Filler.add, blocks))
 
-    def prepare(self, frequent: Level, n_candidates: int) -> None:
-        """Before counting a level's extensions, perhaps drop the partners and rows that they cannot use."""
+    def narrow_if_worthwhile(self, frequent: Level, n_candidates: int) -> None:
+        """Before counting a level's extensions, drop the partners and rows that they cannot use."""
         self._n_candidates += n_candidates
         wider = self._partners
         if self._slabs.bytes_held + self._slabs.bytes_spilled <= FEW_TILES * VECTOR_BYTES * len(wider.items):

@@ -110,7 +110,7 @@ class Tallies:
         return _Ways(self, candidates).cheapest()
 
     def counter_for(self, blocks: Iterable[Rows], triples: Candidates) -> Counter:
-        """For blocks that can be read again, and candidates all of whose triples are among these."""
+        """For blocks that can be read again, and candidates that are made by joining these triples."""
         ways = _Ways(self, triples)
         # The longer candidates will be counted on the same vectors, and they favour classes.
         if ways.class_cost and ways.class_cost.counting < ways.tile_cost.counting:

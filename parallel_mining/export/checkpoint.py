@@ -37,6 +37,7 @@ STINT_SHARE, LEAST_STINT_SECONDS, MOST_STINT_SECONDS = 0.05, 2.0, 60.0
 # Until a save of at least a piece has been timed.
 BYTES_PER_SECOND = 300 * MEGABYTE
 PIECE_BYTES = 16 * MEGABYTE
+# Rows of an array that are enough to guess how small it will be when saved.
 N_SAMPLED = 1000
 
 

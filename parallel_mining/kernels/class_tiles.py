@@ -50,8 +50,11 @@ class TileScratch(NamedTuple):
 
 
 @kernel
-def list_partners(tree: Tree, fewest: int, last_owners: Int32s, partners: Rows) -> None:
-    """For each item, list the other items of the itemsets that it begins, unless they are too few."""
+def list_partners(tree: Tree, fewest_partners: int, last_owners: Int32s, partners: Rows) -> None:
+    """For each item, list the other items of the itemsets that it begins, unless they are too few.
+
+    The tree's first items rise.
+    """
     (depths, items), offsets = tree, partners.offsets
     last_owners[:] = -1
     node = n_listed = offsets[0] = 0
@@ -60,7 +63,9 @@ def list_partners(tree: Tree, fewest: int, last_owners: Int32s, partners: Rows) 
         while node < len(items) and depths[node]:
             item = partners.items[n_listed] = items[node]
             n_listed, last_owners[item], node = n_listed + (last_owners[item] != owner), owner, node + 1
-        n_listed = offsets[owner + 1] = n_listed if n_listed - offsets[owner] >= fewest else offsets[owner]
+        n_listed = offsets[owner + 1] = (
+            n_listed if n_listed - offsets[owner] >= fewest_partners else offsets[owner]
+        )
 
 
 @inline
@@ -243,7 +248,7 @@ def count_in_classes(
     prefixes: Int64s,
     weights: Int64s,
 ) -> None:
-    """Add to the weights of candidates of three or more items, all of whose pairs are partners."""
+    """Add to the weights of candidates of three or more items, whose later items are partners of the first."""
     first = 0
     for owner in tiles.owners:
         own_partners = partners.items[partners.offsets[owner] : partners.offsets[owner + 1]]

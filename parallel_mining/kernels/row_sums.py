@@ -141,7 +141,7 @@ def sum_rows(rows: Rows, holders: Holders, stripe: Int64s, sums: Int64s, triangl
 
 @kernel
 def empty_sums(sums: Int64s, n_items: int, triangle: Triangle) -> None:
-    """Complete the triangle with what `sum_rows` has left in the planes."""
+    """Complete the triangle with what `sum_rows` has left in the planes. Call it once, at the end."""
     first_item, origins, counts = triangle
     for number in range(len(sums) // (len(origins) * SUM_WORDS)):
         lowest = n_items - (number + 1) * VECTOR_BITS

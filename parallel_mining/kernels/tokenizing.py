@@ -23,6 +23,7 @@ DONE, TOO_MANY_LABELS, OPEN_QUOTE = range(3)
 TWO_BYTE_SPACES = (0xC285, 0xC2A0)
 THREE_BYTE_SPACES = (0xE19A80, 0xE280A8, 0xE280A9, 0xE280AF, 0xE2819F, 0xE38080, 0xEFBBBF)
 EN_QUAD, HAIR_SPACE = 0xE28080, 0xE2808A
+MOST_FIELDS_OF_STRETCH = BYTES_AT_ONCE // 2
 QUOTE_BYTE, SPACE_BYTE, TAB_BYTE, LINE_FEED, RETURN_BYTE = b'" \t\n\r'
 
 
@@ -117,7 +118,7 @@ def split_fields(text: Bytes, separator: int, fields: Vocabulary, rows: Rows) ->
     most_fields, twin = len(fields.texts.offsets) - 1, TAB_BYTE if separator == SPACE_BYTE else separator
     start = quoted_until = n_lines = n_entries = offsets[0] = 0
     for first in range(0, len(text) - BYTES_AT_ONCE, BYTES_AT_ONCE):
-        if fields.size[0] + BYTES_AT_ONCE // 2 > most_fields:
+        if fields.size[0] + MOST_FIELDS_OF_STRETCH > most_fields:
             return TOO_MANY_LABELS, n_lines
         stretch = load(text, first)
         quotes, line_ends = bytes_equal(stretch, QUOTE_BYTE), bytes_equal(stretch, LINE_FEED)

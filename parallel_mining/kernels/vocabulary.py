@@ -79,6 +79,7 @@ def intern(vocabulary: Vocabulary, utf8: Bytes, start: int, stop: int, first_byt
     else:
         end_bit = 1 << 8 * (stop - start)
         key = first_bytes & (end_bit - 1) | end_bit
+    # Only the top bits of the product depend on a short label's last bytes, and `slot_of` takes lower ones.
     slot = multiply_high(key * MULTIPLIER, len(slots))
     while slots[slot] != EMPTY_SLOT:
         if keys[slots[slot]] == key and (key > 0 or is_long_label(texts, slots[slot], utf8, start, stop)):

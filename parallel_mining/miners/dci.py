@@ -120,7 +120,7 @@ class Dci:
             self._counter = self._rows  # frees the old vectors before the new ones are built
             self._counter = self._counter_for(frequent, method, work)
         elif isinstance(self._counter, ClassCounter):
-            self._counter.prepare(frequent, work.n_candidates)
+            self._counter.narrow_if_worthwhile(frequent, work.n_candidates)
         if work.length == 2 and method is Method.DIRECT:
             level = self._levels.count_pairs(self._rows, Tallies.of_held(self._job, self._rows, self._counts))
         else:

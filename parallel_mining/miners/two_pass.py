@@ -176,7 +176,7 @@ class TwoPass:
                 state.capped_length = state.capped_length or length
                 if is_last:
                     return
-                level = old.where(active.least_of_subsets(old.itemsets) != ABSENT)
+                level = old.where(_least_of_subsets(team, active, old.itemsets) != ABSENT)
             if not len(level.counts):
                 return
             room -= (len(level.counts) - len(old.counts)) * size
@@ -250,10 +250,10 @@ def bytes_of_candidate(length: int, threads: int) -> int:
 def _extended(team: Team, active: Level, old: Tracked, number: int, most: int) -> Tracked | None:
     """The unions of active siblings, with what is known of them; or None if there are too many. Collective.
 
-    A new one needs all its subsets active. An old one stays without that test, which costs more than counting it.
+    A new one needs all its subsets active. Testing an old one again costs more than counting it.
     """
     parts, n_itemsets, n_passed = [Tracked.unseen(old.itemsets[:0], number)], 0, 0
-    # Most unions of pairs lack their third subset, so those are not even listed.
+    # Triples are tested all the same, as most unions of pairs lack their third subset.
     for batch in active.extensions(JOIN_BATCH, checked=active.length == 2):
         part = Tracked.unseen(leaves_of(batch.tree, active.length + 1), number)
         places = np.empty(len(part.counts), np.int64)

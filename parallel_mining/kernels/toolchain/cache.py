@@ -154,7 +154,7 @@ def _compile(module: str, path: Path) -> None:
 
     search_path = os.pathsep.join([str(KERNELS.parent.parent), *sys.path])
     compiler = subprocess.Popen(
-        [sys.executable, "-m", f"{__package__}.compiler", module],
+        [sys.executable, "-P", "-m", f"{__package__}.compiler", module],
         env={**os.environ, "PYTHONPATH": search_path, "NUMBA_DISABLE_JIT": "0"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

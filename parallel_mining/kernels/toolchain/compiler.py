@@ -1,4 +1,7 @@
-"""A program that compiles one kernel module with numba and writes the object file to standard output."""
+"""A program that compiles one kernel module with numba and writes the object file to standard output.
+
+It runs with `-P`, since another copy of pmine in the working folder would be compiled in place of this one.
+"""
 
 import ctypes
 import gc
