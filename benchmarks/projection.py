@@ -9,6 +9,8 @@ from benchmarks.measure import BIN, generated, pmine, public_data, require_equal
 from parallel_mining.experiments.figures import critical_path
 
 RANKS = (8, 32)
+# The published supports take a few seconds on one rank, and these take over twenty.
+LONG_CELLS = [("T10I4D10M", "0.002%"), ("T20I12D10M", "0.15%"), ("T40I8D10M", "0.5%")]
 DENSE = ("accidents_10k", 25)
 UNEVEN_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 100, "--plan", "search"),
@@ -29,6 +31,8 @@ def main():
         name = cell.name.partition("D")[0] + "D10M"
         words = (warm(generated(name)), "--min-support", cell.min_support)
         row(f"{name} at {cell.min_support}", *project(*words, repeats=3))
+    for name, min_support in LONG_CELLS:
+        row(f"{name} at {min_support}", *project(warm(generated(name)), "--min-support", min_support))
     name, min_count = DENSE
     row(
         f"{name} at {min_count}",
@@ -38,8 +42,8 @@ def main():
 
 def project(*words, repeats=1):
     def once(ranks):
-        # The same budget a rank at every count, as on a cluster, where more ranks bring more memory.
-        return stats_of(lambda command: [BIN / "mpirun", "-n", ranks, *command], *words, "--memory", "12G")[1]
+        # The same budget a rank at every count, and so large that one rank alone needs no scratch space.
+        return stats_of(lambda command: [BIN / "mpirun", "-n", ranks, *command], *words, "--memory", "16G")[1]
 
     alone, *teams = (min(map(once, [ranks] * repeats), key=critical_path) for ranks in (1, *RANKS))
     figures = [critical_path(alone)]
