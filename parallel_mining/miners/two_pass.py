@@ -254,7 +254,8 @@ def _extended(team: Team, active: Level, old: Tracked, number: int, most: int) -
     """
     parts, n_itemsets, n_passed = [Tracked.unseen(old.itemsets[:0], number)], 0, 0
     # Triples are tested all the same, as most unions of pairs lack their third subset.
-    for batch in active.extensions(JOIN_BATCH, checked=active.length == 2):
+    are_tested = active.length == 2
+    for batch in active.extensions(JOIN_BATCH, checked=are_tested):
         part = Tracked.unseen(leaves_of(batch.tree, active.length + 1), number)
         places = np.empty(len(part.counts), np.int64)
         later = Tracked(*(column[n_passed:] for column in old))
@@ -262,8 +263,10 @@ def _extended(team: Team, active: Level, old: Tracked, number: int, most: int) -
         if len(later.counts):
             for column, old_column in zip(part[1:], later[1:], strict=True):
                 np.copyto(column, old_column[places], where=places != ABSENT)
-        new = np.flatnonzero(places == ABSENT)
-        part.missed[new] = _least_of_subsets(team, active, part.itemsets.take(new, axis=0))
+        # In the first round nothing has been missed, so tested unions need no second look.
+        if number or not are_tested:
+            new = np.flatnonzero(places == ABSENT)
+            part.missed[new] = _least_of_subsets(team, active, part.itemsets.take(new, axis=0))
         parts.append(part.where(part.missed != ABSENT))
         if (n_itemsets := n_itemsets + len(parts[-1].counts)) > most:
             return None
