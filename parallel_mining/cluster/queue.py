@@ -107,7 +107,9 @@ class _Dispatcher:
     def handle(self, message: _Idle | _Offer | _Report) -> None:
         if isinstance(message, _Report):
             self._statuses[message.rank] = message.statuses
-            self._watch([status for statuses in self._statuses.values() for status in statuses])
+            # Once a turn of reports: at each one, the root's work would grow with the square of the ranks.
+            if message.rank == 0:
+                self._watch([status for statuses in self._statuses.values() for status in statuses])
             return
         if isinstance(message, _Idle):
             self._idle.append(message)
