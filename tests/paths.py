@@ -1,6 +1,7 @@
 """Options that force each path through the miners, and the check that a path agrees with brute force."""
 
 import functools
+import math
 import random
 
 import parallel_mining as pm
@@ -16,6 +17,7 @@ PATHS = {
     "class bits from triples": {"plan": "rows", "switch_level": 3, "favour_classes": True},
     "class bits after bits": {"plan": "rows", "switch_level": 2, "favour_classes": True},
     "class bits after pruning": {"plan": "rows", "switch_level": 4, "favour_classes": True},
+    "branches": {"switch_level": 3, "favour_branches": True},
     "bits after pruning": {"plan": "rows", "switch_level": 4},
     "direct only": {"switch_level": NEVER},
     "search": {"plan": "search"},
@@ -47,6 +49,10 @@ def shrink_buffers(monkeypatch):
         "miners.two_pass.JOIN_BATCH": 300,
         "miners.levelwise.MOST_BATCH_BYTES": 20_000,
         "counting.levels.SEGMENT_NODES": 500,
+        "counting.levels.MOST_SQUARED_ITEMS": 0,
+        "miners.branches.SEGMENT_NODES": 500,
+        "miners.branches.JOINS_OF_BRANCH": 100,
+        "miners.branches.LEAST_JOINS": 1,
         "miners.search.PART_CELLS": 2000,
         "miners.search.MOST_SEGMENT_BYTES": 8000,
         "miners.search.TASKS_PER_WORKER": 1,
@@ -55,6 +61,18 @@ def shrink_buffers(monkeypatch):
         "patterns.result.SEGMENTS_SHARE": 1e-6,
     }.items():
         monkeypatch.setattr(f"parallel_mining.{name}", value)
+
+
+def favour_classes(patch):
+    patch.setattr(Planner, "_with_class_bits", lambda *_: Estimate(-1e30, 0))
+
+
+def favour_branches(patch, from_length=3):
+    favour_classes(patch)
+    patch.setattr(Planner, "_cost_of_starting_search", lambda *_: math.inf)
+    patch.setattr(
+        Planner, "branches_out", lambda _, extent, frequent, n_bytes: frequent.length >= from_length
+    )
 
 
 def check_against_brute_force(seed, options, monkeypatch, comm=None):
@@ -67,7 +85,9 @@ def check_against_brute_force(seed, options, monkeypatch, comm=None):
             shrink_buffers(patch)
         options = dict(options)
         if options.pop("favour_classes", False):
-            patch.setattr(Planner, "_with_class_bits", lambda *_: Estimate(-1e30, 0))
+            favour_classes(patch)
+        if options.pop("favour_branches", False):
+            favour_branches(patch, 3 + seed % 3 // 2)
         if options.pop("favour_lists", False):
             patch.setattr("parallel_mining.miners.search.cost_of_lists", lambda *_: -1)
         lengths = {"min_length": min_length, "max_length": max_length}

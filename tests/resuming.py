@@ -1,12 +1,14 @@
 """Stopping a run at its checkpoints, again and again, until it gives its result."""
 
+import json
 import random
 
 import parallel_mining as pm
 from parallel_mining.errors import SuspendedError
 from parallel_mining.export.checkpoint import Saver
+from parallel_mining.export.checkpoint_folder import INDEX
 from tests.naive import random_case
-from tests.paths import shrink_buffers
+from tests.paths import favour_branches, shrink_buffers
 
 MINERS = [
     {},
@@ -20,6 +22,10 @@ MOST_STOPS = 6
 
 class KilledError(pm.PmineError):
     pass
+
+
+def stage_in(folder):
+    return json.loads((folder / INDEX).read_text())["content"]["stage"] if (folder / INDEX).exists() else None
 
 
 def stop_early(patch, is_killed=False, are_rows_dear=False):
@@ -40,12 +46,23 @@ def stop_early(patch, is_killed=False, are_rows_dear=False):
         patch.setattr(Saver, "_save", save_once)
 
 
-def check_resuming(seed, folder, monkeypatch, comm=None):
-    """Every run takes other ranks and threads. Returns the stage from which the last one resumed."""
+def save_no_level(patch):
+    """Branches follow a level that was counted in the same run, so a run that stops at each never gets there."""
+    offer = Saver.offer
+    patch.setattr(
+        Saver,
+        "offer",
+        lambda self, stage, *rest, **facts: stage != "levels" and offer(self, stage, *rest, **facts),
+    )
+
+
+def check_resuming(seed, folder, monkeypatch, comm=None, in_branches=False):
+    """Every run takes other ranks and threads. Returns the stages from which they resumed."""
     rng, (baskets, min_count) = random.Random(seed), random_case(seed)
     is_root = comm is None or comm.rank == 0
     labels = sorted({str(label) for basket in baskets for label in basket})
-    options = {"min_count": min_count, **MINERS[seed % len(MINERS)], "count_only": rng.random() < 0.3}
+    miner = {"switch_level": 3} if in_branches else MINERS[seed % len(MINERS)]
+    options = {"min_count": min_count, **miner, "count_only": rng.random() < 0.3}
     options["target"] = rng.choice(["all", "all", "all", "closed", "maximal", "generators"])
     if labels:
         options |= rng.choice([{}, {}, {"include": rng.choice(labels)}, {"exclude": rng.choice(labels)}])
@@ -60,10 +77,11 @@ def check_resuming(seed, folder, monkeypatch, comm=None):
             threads = random.Random(turn + seed).choice([1, 3])
             found = pm.mine(baskets, **options, checkpoint=folder / str(seed), threads=threads, comm=team)
         except SuspendedError, KilledError:
-            return None
+            return False
         assert (found.n_itemsets, found.digest) == (expected.n_itemsets, expected.digest), (seed, options)
-        return found.stats.get("checkpoint", {}).get("resumed_from", "start")
+        return True
 
+    stages = set()
     for turn in range(MOST_STOPS + 1):
         with monkeypatch.context() as patch:
             shrink_buffers(patch)
@@ -72,10 +90,14 @@ def check_resuming(seed, folder, monkeypatch, comm=None):
             patch.setattr("parallel_mining.miners.armor.ROUND_BYTES", rng.choice([500, 3000]))
             if rng.random() < 0.5:
                 patch.setattr("parallel_mining.miners.search.cost_of_lists", lambda *_: -1)
+            if in_branches:
+                favour_branches(patch)
+                save_no_level(patch)
             if turn < MOST_STOPS:
                 stop_early(patch, is_killed=rng.random() < 0.5, are_rows_dear=rng.random() < 0.7)
             is_alone = rng.random() < 0.4
-            stage = attempt(None if is_alone else comm) if is_root or not is_alone else None
-        if stage := stage if comm is None else comm.bcast(stage):
-            return stage
+            is_done = attempt(None if is_alone else comm) if is_root or not is_alone else False
+        if is_done if comm is None else comm.bcast(is_done):
+            return stages
+        stages.add(stage_in(folder / str(seed)))
     raise AssertionError("the last run was not asked to stop")

@@ -21,7 +21,7 @@ from tests.clusters import wait_until
 from tests.commands import ROOT, command, error_of, launcher, pmine
 from tests.paths import shrink_buffers
 from tests.processes import ranks_of
-from tests.resuming import MINERS, check_resuming, stop_early
+from tests.resuming import MINERS, check_resuming, stage_in, stop_early
 
 SAMPLE = ROOT / "hdf5_data" / "sample.h5"
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -36,6 +36,9 @@ from parallel_mining.miners import armor, searcher
 rank, place, nth, *words = sys.argv[1:]
 checkpoint.FREE_SECONDS, checkpoint.MOST_STINT_SECONDS, searcher.EFFORT_OF_TURN = 1e9, 0, 10_000
 armor.ROUND_SHARE, armor.ROUND_BYTES, armor.LEAST_COUNT_OF_ROUND = 0, 20_000, 1
+if "branches" in place:
+    import pytest, tests.paths
+    tests.paths.favour_branches(pytest.MonkeyPatch())
 home, name = place.rsplit(".", 1)
 owner, calls = pkgutil.resolve_name("parallel_mining." + home), itertools.count(1)
 function = getattr(owner, name)
@@ -51,13 +54,12 @@ main(words)
 """
 
 
-def stage_in(folder):
-    return json.loads((folder / INDEX).read_text())["content"]["stage"] if (folder / INDEX).exists() else None
-
-
 def kill_a_rank(folder, rank, place, nth, *words):
     started = [*launcher(2), sys.executable, "-c", KILLED_AT_A_CALL, *map(str, (rank, place, nth, *words))]
-    done = subprocess.run(started, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
+    settings = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(
+        started, cwd=folder, env=settings, stdin=subprocess.DEVNULL, capture_output=True, timeout=120
+    )
     assert done.returncode != 0
     assert (folder / "killed").exists(), done.stderr
     assert time.time() - (folder / "killed").stat().st_mtime < 10
@@ -75,8 +77,15 @@ def saved(tmp_path, monkeypatch):
 
 
 def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
-    stages = {check_resuming(seed, tmp_path, monkeypatch) for seed in range(8 * len(MINERS))}
+    stages = {
+        stage for seed in range(8 * len(MINERS)) for stage in check_resuming(seed, tmp_path, monkeypatch)
+    }
     assert stages >= {"levels", "rounds", "classes", "search", "mined"}
+
+
+def test_branches_resume(tmp_path, monkeypatch):
+    runs = [check_resuming(seed, tmp_path, monkeypatch, in_branches=True) for seed in range(25)]
+    assert sum("branches" in stages for stages in runs) >= 5
 
 
 @pytest.mark.parametrize(
@@ -84,12 +93,13 @@ def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
     [
         ("--switch-level 99", "counting.direct.DirectCounter.count", 2, "levels"),
         ("--plan rows --switch-level 2", "miners.levelwise.LevelCounter.count", 2, "levels"),
+        ("--switch-level 3", "miners.branches._Grower._extend", 3, "branches"),
         ("--plan search", "miners.searcher.Searcher.advance", 3, "classes search"),
         ("--algorithm armor --exclude ITEM", "miners.two_pass.TwoPass._count", 2, "rounds"),
         ("--algorithm armor", "miners.two_pass.TwoPass._count_again", 2, "rounds"),
         ("--plan rows", "export.parquet.Parquet.encode", 1, "mined"),
     ],
-    ids=["counting", "rows", "search", "first pass", "second pass", "writing"],
+    ids=["counting", "rows", "branches", "search", "first pass", "second pass", "writing"],
 )
 def test_a_killed_job_leaves_no_output_and_resumes(tmp_path, options, place, nth, stages):
     item = list(pm.load(SAMPLE).catalogue.labels)[-1]
@@ -211,14 +221,18 @@ def test_the_folder_is_the_users(saved):
 
 
 @pytest.mark.parametrize(
-    ("name", "miner"),
-    [("v1", {"algorithm": "apriori"}), *((name, {"plan": "rows"}) for name in ("v1-dci", "v2", "v3"))],
+    ("name", "miner", "stage"),
+    [
+        ("v1", {"algorithm": "apriori"}, "levels"),
+        *((name, {"plan": "rows"}, "levels") for name in ("v1-dci", "v2", "v3")),
+        ("v4", {"switch_level": 3}, "branches"),
+    ],
 )
-def test_every_format_resumes(tmp_path, name, miner):
+def test_every_format_resumes(tmp_path, name, miner, stage):
     baskets = [[item for item in "abcde" if item != gap] for gap in "abcde"]
     folder = shutil.copytree(FIXTURES / f"checkpoint-{name}", tmp_path / "saved")
     itemsets = pm.mine(baskets, min_count=1, **miner, checkpoint=folder)
-    assert itemsets.stats["checkpoint"]["resumed_from"] == "levels"
+    assert itemsets.stats["checkpoint"]["resumed_from"] == stage
     assert set(itemsets) == set(pm.mine(baskets, min_count=1))
 
 

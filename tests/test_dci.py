@@ -8,10 +8,10 @@ import pytest
 import parallel_mining as pm
 from parallel_mining.counting.class_vectors import _Filler
 from parallel_mining.kernels.toolchain.cache import processor
-from parallel_mining.miners.dci_plan import Estimate, Planner
+from parallel_mining.miners.dci_plan import Planner
 from tests.commands import ROOT
 from tests.naive import as_dict, frequent_itemsets
-from tests.paths import NEVER, PATHS, check_against_brute_force
+from tests.paths import NEVER, PATHS, check_against_brute_force, favour_branches, favour_classes
 
 SEEDS = range(int(os.environ.get("PMINE_TEST_SEEDS", 40)))
 
@@ -153,7 +153,7 @@ def test_wide_classes_of_many_tiles_are_narrowed_without_loss(seed, monkeypatch)
     rows[:, :n_planted] |= rng.random((len(rows), n_planted)) < 0.95 * (rng.random((len(rows), 1)) < 0.1)
     baskets, narrowed, narrow = pm.load(rows), [], _Filler.add_narrowed
     expected = pm.mine(baskets, "3%", plan="search").digest
-    monkeypatch.setattr(Planner, "_with_class_bits", lambda *_: Estimate(-1e30, 0))
+    favour_classes(monkeypatch)
     monkeypatch.setattr(_Filler, "add_narrowed", lambda *given: (narrowed.append(given[-1]), narrow(*given)))
     for name in ("FEW_TILES", "CANDIDATES_WORTH_NARROWING", "LEAST_SLAB_BYTES"):
         monkeypatch.setattr(f"parallel_mining.counting.class_vectors.{name}", 0)
@@ -161,3 +161,33 @@ def test_wide_classes_of_many_tiles_are_narrowed_without_loss(seed, monkeypatch)
     assert pm.mine(baskets, "3%", plan="rows", threads=1 + seed % 2).digest == expected
     assert pm.mine(baskets, "3%", algorithm="armor").digest == expected
     assert set(narrowed) >= set(range(3, n_planted))
+
+
+@pytest.mark.parametrize("memory", ["1M", "1G"])
+def test_branches_narrow_vectors_of_many_tiles_without_loss(quest, monkeypatch, memory):
+    expected = pm.mine(quest, "0.2%", plan="rows")
+    favour_branches(monkeypatch)
+    monkeypatch.setattr(Planner, "_allows", lambda *_: True)
+    monkeypatch.setattr("parallel_mining.miners.branches.JOINS_OF_BRANCH", 500)
+    for name in ("FEW_TILES", "CANDIDATES_WORTH_NARROWING"):
+        monkeypatch.setattr(f"parallel_mining.counting.class_vectors.{name}", 0)
+    found = pm.mine(quest, "0.2%", threads=3, memory=memory)
+    assert found.stats["levels"][3]["method"] == "branches"
+    assert found.digest == expected.digest
+    assert [level["frequent"] for level in found.stats["levels"]] == [
+        level["frequent"] for level in expected.stats["levels"]
+    ]
+
+
+@pytest.mark.parametrize(("n_planted", "last_method"), [(14, "branches"), (40, "search")])
+def test_only_a_bounded_rest_is_left_to_branches(monkeypatch, n_planted, last_method):
+    """The search takes 2^40 itemsets in its stride if they are perfect extensions, and branches would never end."""
+    rng = np.random.default_rng(0)
+    rows = rng.random((200_000, 300)) < 0.03
+    rows[:3000, :n_planted] = True
+    rows[3000:, :n_planted] = False
+    favour_classes(monkeypatch)
+    monkeypatch.setattr("parallel_mining.miners.dci_plan.COST_OF_BRANCHING", 0)
+    found = pm.mine(rows, "1%", count_only=True, threads=2, switch_level=3)
+    assert found.stats["levels"][-1]["method"] == last_method
+    assert found.n_itemsets == 2**n_planted - 1 + 300 - n_planted

@@ -28,6 +28,7 @@ class Spool[Piece: tuple[Any, ...]]:
         self.bytes_spilled = 0
         self._pieces: list[Piece | _Spilled] = []
         self._scratch: int | None = None
+        self._keeper_of_scratch: Spool[Piece] | None = None
         self._lock = threading.Lock()
         for piece in pieces:
             self.append(piece)
@@ -56,9 +57,9 @@ class Spool[Piece: tuple[Any, ...]]:
                 self._pieces.append(self._spill(piece))
 
     def since(self, first: int) -> Spool[Piece]:
-        """The pieces from this one on, to be read while this spool lasts."""
+        """The pieces from this one on, to be read or drained."""
         view = copy.copy(self)
-        view._pieces = self._pieces[first:]
+        view._pieces, view._keeper_of_scratch = self._pieces[first:], self
         return view
 
     def reorder(self, order: Iterable[int]) -> None:

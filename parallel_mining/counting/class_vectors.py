@@ -1,12 +1,16 @@
 """A rank's rows as bit vectors for each prefix class: the quickest counter for long itemsets in sparse data."""
 
-from collections.abc import Callable, Iterable
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
+from parallel_mining.cluster.team import Team
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, one_tile, prefix_cache
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
 from parallel_mining.counting.levels import Level
@@ -56,35 +60,71 @@ class ClassCounter:
         self._job, self._allowance = job, allowance
         self.n_rows = sum(filler.n_rows for filler in self._fill(partners, _Filler.add, blocks))
 
+    @property
+    def n_bytes(self) -> int:
+        return self._slabs.bytes_held + self._slabs.bytes_spilled
+
     def narrow_if_worthwhile(self, frequent: Level, n_candidates: int) -> None:
         """Before counting a level's extensions, drop the partners and rows that they cannot use."""
         self._n_candidates += n_candidates
-        wider = self._partners
-        if self._slabs.bytes_held + self._slabs.bytes_spilled <= FEW_TILES * VECTOR_BYTES * len(wider.items):
+        if self.n_bytes <= FEW_TILES * VECTOR_BYTES * len(self.partners.items):
             return
-        kept = partners_in(frequent.tree, wider.n_rows, frequent.length)
+        kept = partners_in(frequent.tree, self.partners.n_rows, frequent.length)
         if self._n_candidates > CANDIDATES_WORTH_NARROWING * len(kept.items):
-            slabs = self._slabs.drain()
-            self._fill(kept, lambda filler, slab: filler.add_narrowed(slab, wider, frequent.length), slabs)
+            self.narrow(kept, frequent.length)
+
+    def narrow(self, kept: Rows, fewest: int) -> None:
+        """Keep these partners, and the rows that hold `fewest` of them."""
+        wider, slabs = self.partners, self._slabs.drain()
+        self._fill(kept, lambda filler, slab: filler.add_narrowed(slab, wider, fewest), slabs)
+
+    @contextmanager
+    def pooled(self) -> Iterator[ClassCounter]:
+        """A counter of all ranks' rows, held once a node, for each thread to `fork`. This one is used up.
+
+        Collective, with the same partners.
+        """
+        job, pooled = self._job, self.fork()
+        pooled._job, pooled._allowance = replace(job, team=Team(), threads=1), self._allowance // job.threads
+        pooled._n_candidates = 0
+        if job.team.size == 1:
+            yield pooled
+            return
+        slabs = list(self._slabs.drain())
+        with (
+            job.team.concatenated([slab.words for slab in slabs], np.int64) as words,
+            job.team.concatenated([slab.owners for slab in slabs], np.int32) as owners,
+        ):
+            slabs.clear()
+            pooled._slabs = Spool(words.nbytes + owners.nbytes, [ClassTiles(words, owners)])
+            yield pooled
+
+    def fork(self) -> ClassCounter:
+        """A counter of the same vectors, whose narrowing leaves this one whole and takes the allowance that it left."""
+        forked = copy.copy(self)
+        forked._slabs, forked._allowance = self._slabs.since(0), self._allowance - self._bytes_made
+        forked._bytes_made = 0
+        return forked
 
     def _fill[Piece](
         self, partners: Rows, add: Callable[[_Filler, Piece], None], pieces: Iterable[Piece]
     ) -> list[_Filler]:
-        self._partners, self._n_candidates = partners, 0
+        self.partners, self._n_candidates = partners, 0
         self._slabs: Spool[ClassTiles] = Spool(self._allowance)
         fillers = self._job.fold(lambda: _Filler(partners, self._slabs), add, pieces)
         for filler in fillers:
             filler.close_slab()
+        self._bytes_made = self._slabs.bytes_held
         return fillers
 
     def count(self, candidates: Candidates) -> Array:
-        n_items = self._partners.n_rows
+        n_items = self.partners.n_rows
         nodes = nodes_of_first_items(candidates, n_items)
 
         def add(slab: ClassTiles, weights: Array) -> None:
             starts = np.empty(n_items, np.int32)
             count_in_classes(
-                slab, self._partners, candidates, nodes, starts, prefix_cache(candidates), weights
+                slab, self.partners, candidates, nodes, starts, prefix_cache(candidates), weights
             )
 
         return accumulate(self._job, self._slabs, add, n_counted(candidates))

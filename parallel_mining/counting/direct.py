@@ -51,13 +51,15 @@ class DirectCounter:
 
     def __init__(self, job: Job, n_items: int) -> None:
         self._job, self.n_items = job, n_items
-        self.blocks = HeldRows(0, n_items)
+        self.clear()
+
+    def clear(self) -> None:
+        self.blocks = HeldRows(int(self._job.memory * ROWS_SHARE), self.n_items)
         self.n_rows = self.n_entries = self.n_pairs = 0
 
     def fill(self, blocks: Iterable[Rows], prune: Callable[[Rows], tuple[Rows, int]]) -> None:
         """Hold what `prune` leaves of these blocks, in place of the present rows."""
-        self.blocks = HeldRows(int(self._job.memory * ROWS_SHARE), self.n_items)
-        self.n_rows = self.n_entries = self.n_pairs = 0
+        self.clear()
         for rows, n_pairs in self._job.map(prune, blocks):
             if rows.n_rows:
                 self.blocks.append(rows)

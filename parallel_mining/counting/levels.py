@@ -1,5 +1,6 @@
 """Levels of frequent itemsets, and the candidates that extend them, in batches."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -25,7 +26,11 @@ from parallel_mining.kernels.segments import Segment
 from parallel_mining.kernels.tracking import least_of_subsets
 
 SEGMENT_NODES = 1 << 18
-UNCHECKED = Known(np.empty((0, 0), np.int32), np.empty(0, np.int32))
+# Far more doublings than any run could afford, and far fewer than overflow a float.
+MOST_EXPONENT = 100
+UNCHECKED = Known(np.empty((0, 0), np.int32), np.empty(0, np.int32), np.empty((0, 0), np.uint8))
+# Triples are most of the unions that are checked, and a square this wide answers several times quicker than hashing.
+MOST_SQUARED_ITEMS = 2048
 
 
 class Level:
@@ -42,6 +47,11 @@ class Level:
     @classmethod
     def of_items(cls, counts: Array) -> Level:
         return cls(np.arange(len(counts), dtype=np.int32).reshape(-1, 1), counts)
+
+    @classmethod
+    def of_branch(cls, branch: Tree) -> Level:
+        """It has no counts, so it is good for its `extensions` only."""
+        return cls(branch, np.empty(0, np.int64), int(branch.depths[-1]) + 1)
 
     @classmethod
     def reaching(cls, min_count: int, candidates: Candidates, counts: Array) -> Level:
@@ -62,10 +72,9 @@ class Level:
         trees, last = [], np.full(length, -1)
         for part in parts:
             n_shared = (part.tree.items[:length] != last).argmax()
-            trees.append([column[n_shared:] for column in part.tree])
+            trees.append(Tree(*(column[n_shared:] for column in part.tree)))
             last = _path_to(part.tree, len(part.tree.depths) - 1)
-        tree = Tree(*map(np.concatenate, zip(*trees, strict=True)))
-        return cls(tree, np.concatenate([part.counts for part in parts]), length)
+        return cls(Tree.joined(trees), np.concatenate([part.counts for part in parts]), length)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -95,22 +104,25 @@ class Level:
 
     def segments(self, team: Team) -> Iterator[Segment]:
         """This rank's share of the level."""
-        (depths, items), length = self.tree, self.length
+        depths, length = self.tree.depths, self.length
         share = team.share_of(len(depths))
         leaf = np.count_nonzero(depths[: share.start] == length - 1)
         for start in share[::SEGMENT_NODES]:
-            above, nodes = (
-                _path_to(self.tree, start)[:-1],
-                slice(start, min(start + SEGMENT_NODES, share.stop)),
-            )
-            tree = Tree(
-                np.concatenate((np.arange(len(above), dtype=np.int32), depths[nodes])),
-                np.concatenate((above, items[nodes])),
-            )
+            tree = _subtree(self.tree, start, min(start + SEGMENT_NODES, share.stop))
             leaves, counts = np.flatnonzero(tree.depths == length - 1), np.zeros(len(tree.depths), np.int64)
             counts[leaves] = self.counts[leaf : leaf + len(leaves)]
             leaf += len(leaves)
             yield Segment(tree, counts, length, length)
+
+    def branches(self, n_joins: int) -> list[Tree]:
+        """Parts with about this many unions each, which keep siblings together."""
+        n_later, n_all_joins = self._later_siblings
+        if n_all_joins <= n_joins:
+            return [self.tree] if n_all_joins else []
+        marks = np.linspace(0, n_all_joins, n_all_joins // n_joins + 2)[1:]
+        leaves = np.searchsorted(n_later.cumsum(), marks)
+        cuts = dict.fromkeys([0, *(leaves + n_later[leaves] + 1).tolist()])
+        return [_subtree(self.tree, start, stop) for start, stop in itertools.pairwise(cuts)]
 
     def live_items(self, n_items: int) -> Array:
         """DCI's global pruning: an item of a frequent set one longer is in as many of these as they are long."""
@@ -121,6 +133,12 @@ class Level:
     def n_joins(self) -> int:
         """How many unions of two siblings there are, before they are pruned."""
         return self._later_siblings[1]
+
+    @property
+    def most_descendants(self) -> float:
+        """A bound on the longer itemsets: each is one of these with some of its later siblings."""
+        n_leaves = np.bincount(self._later_siblings[0])[:MOST_EXPONENT]
+        return float(n_leaves @ (2.0 ** np.arange(len(n_leaves)) - 1))
 
     @property
     def joins_of_each(self) -> Array:
@@ -139,8 +157,7 @@ class Level:
 
         Unless `checked`, two subsets are enough. A batch ends with the itemset whose unions fill it.
         """
-        subsets, length = among or self, self.length + 1
-        known = Known(subsets.itemsets, subsets.slots) if checked else UNCHECKED
+        known, length = self._known(among or self) if checked else UNCHECKED, self.length + 1
         (n_later, n_joins), path, node = self._later_siblings, np.empty(length, np.int32), 0
         room = min(len(n_later) + n_joins, (batch_size + 1) * length + int(n_later.max(initial=0)))
         while node < len(n_later):
@@ -155,6 +172,15 @@ class Level:
                 link_candidates(candidates, n_joined, _by_depth(length))
                 yield candidates
 
+    def _known(self, subsets: Level) -> Known:
+        if self.length == 2:
+            n_items = max(self.tree.items.max(initial=0), subsets.itemsets.max(initial=0)) + 1
+            if n_items <= MOST_SQUARED_ITEMS:
+                square = np.zeros((n_items, n_items), np.uint8)
+                square[*subsets.itemsets.T] = True
+                return UNCHECKED._replace(square=square)
+        return UNCHECKED._replace(itemsets=subsets.itemsets, slots=subsets.slots)
+
     def least_of_subsets(self, itemsets: Array) -> Array:
         """For itemsets one longer, the least count of their subsets, or `ABSENT` if one of these is not here."""
         least = np.empty(len(itemsets), np.int64)
@@ -168,6 +194,13 @@ def leaves_of(tree: Tree, length: int) -> Array:
     itemsets = np.empty((np.count_nonzero(tree.depths == length - 1), length), np.int32)
     list_leaves(tree, np.empty(length, np.int32), itemsets)
     return itemsets
+
+
+def _subtree(tree: Tree, start: int, stop: int) -> Tree:
+    """A run of nodes, under the ancestors of the first."""
+    above = _path_to(tree, start)[:-1]
+    stem = Tree(np.arange(len(above), dtype=np.int32), above)
+    return Tree.joined((stem, Tree(tree.depths[start:stop], tree.items[start:stop])))
 
 
 def _path_to(tree: Tree, node: int) -> Array:

@@ -21,6 +21,7 @@ Bytes = Annotated[Array, Layout(np.dtype(np.uint8))]
 Int32s = Annotated[Array, Layout(np.dtype(np.int32))]
 Int64s = Annotated[Array, Layout(np.dtype(np.int64))]
 Floats = Annotated[Array, Layout(np.dtype(np.float64))]
+ByteTable = Annotated[Array, Layout(np.dtype(np.uint8), 2)]
 Int32Table = Annotated[Array, Layout(np.dtype(np.int32), 2)]
 Int64Table = Annotated[Array, Layout(np.dtype(np.int64), 2)]
 
@@ -83,6 +84,10 @@ class Tree(NamedTuple):
 
     depths: Int32s
     items: Int32s
+
+    @classmethod
+    def joined(cls, parts: Iterable[Tree]) -> Tree:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
     def height(self) -> int:

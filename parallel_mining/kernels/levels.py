@@ -6,7 +6,7 @@ are, and hardly branches.
 
 from typing import NamedTuple
 
-from parallel_mining.kernels.arrays import Int32s, Int32Table, Int64s, Tree
+from parallel_mining.kernels.arrays import Bytes, ByteTable, Int32s, Int32Table, Int64s, Tree
 from parallel_mining.kernels.candidates import NOT_COUNTED, Candidates, slot_without
 from parallel_mining.kernels.hashing import EMPTY_SLOT
 from parallel_mining.kernels.runs import copy_items, fill_items
@@ -14,10 +14,14 @@ from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 
 class Known(NamedTuple):
-    """The itemsets that a union's subsets must be among, and their hash table. Without slots, any will do."""
+    """The itemsets that a union's subsets must be among: hashed in `slots`, or as pairs marked in a square.
+
+    With neither, any will do.
+    """
 
     itemsets: Int32Table
     slots: Int32s
+    square: ByteTable
 
 
 class Walk(NamedTuple):
@@ -83,6 +87,15 @@ def keep_known(path: Int32s, last_items: Int32s, known: Known) -> int:
 
 
 @inline
+def keep_marked(last_items: Int32s, is_marked: Bytes) -> int:
+    n_kept = 0
+    for item in last_items:
+        last_items[n_kept] = item
+        n_kept += is_marked[item]
+    return n_kept
+
+
+@inline
 def is_known(known: Known, itemset: Int32s, omitted: int) -> bool:
     return known.slots[slot_without(known.itemsets, known.slots, itemset, omitted)] != EMPTY_SLOT
 
@@ -105,7 +118,9 @@ def join_siblings(
         first = draft_node(joined, n_nodes, first_children, depth, item) + 1
         copy_items(level.items, node, node + n_new, joined.items, first)
         fill_items(joined.depths, first, first + n_new, length)
-        if len(known.slots):
+        if len(known.square):
+            n_new = keep_marked(joined.items[first : first + n_new], known.square[item])
+        elif len(known.slots):
             n_new = keep_known(path, joined.items[first : first + n_new], known)
         n_nodes, n_joined = max(n_nodes, (first + n_new) * (n_new > 0)), n_joined + n_new
     return node, n_nodes, n_joined

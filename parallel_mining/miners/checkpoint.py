@@ -18,6 +18,7 @@ class Stage(StrEnum):
     START = "start"
     LEVELS = "levels"
     ROUNDS = "rounds"
+    BRANCHES = "branches"
     CLASSES = "classes"
     SEARCH = "search"
     MINED = "mined"

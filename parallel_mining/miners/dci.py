@@ -12,6 +12,7 @@ from parallel_mining.counting.levels import Level
 from parallel_mining.counting.tallies import StreamCounter, Tallies
 from parallel_mining.kernels.arrays import Rows
 from parallel_mining.kernels.candidates import Candidates
+from parallel_mining.miners.branches import branch_out, resume_branches
 from parallel_mining.miners.checkpoint import Stage
 from parallel_mining.miners.dci_plan import ON_ROWS, Method, Planner, Work
 from parallel_mining.miners.levelwise import LevelCounter, LevelTooLargeError, can_grow, report, report_items
@@ -25,6 +26,9 @@ def mine(problem: Problem) -> None:
         _search(problem, ())
     elif problem.checkpoint.stage is Stage.CLASSES:
         Dci(problem, Planner(problem)).search()
+    elif problem.checkpoint.stage is Stage.BRANCHES:
+        blocks = problem.transactions.read(problem.job)
+        resume_branches(problem, (pruned(rows, problem.new_ids, 3)[0] for rows in blocks))
     elif frequent and can_grow(frequent, problem):
         planner, catalogue = Planner(problem), problem.transactions.catalogue
         if frequent.length == 1 and planner.searches_at_once(Bulk.at_most(problem)):
@@ -68,7 +72,7 @@ class Dci:
         return self._extent.n_rows > 0
 
     def next_level(self, frequent: Level) -> Level | None:
-        """The next level; or None, when the search has taken over and found all the rest."""
+        """The next level; or None, when branches or the search have taken over and found all the rest."""
         with self._job.journal.phase("planning"):
             work, candidates = self._survey(frequent)
         method = self._planner.choose(self._extent, work)
@@ -77,6 +81,14 @@ class Dci:
                 self._rows.prune(frequent, locally=method is Method.DIRECT)
                 self._extent = self._planner.measure(self._rows)
             method = self._planner.choose(self._extent, work)
+        if method is Method.CLASS_BITS and isinstance(self._counter, ClassCounter):
+            with self._job.journal.phase("intersecting"):
+                self._counter.narrow_if_worthwhile(frequent, work.n_candidates)
+            if self._planner.branches_out(self._extent, frequent, self._counter.n_bytes):
+                self._note(work, Method.BRANCHES)
+                self._rows.clear()
+                branch_out(self._problem, self._counter, frequent)
+                return None
         if method is not Method.SEARCH:
             try:
                 with self._job.journal.phase("counting" if method is Method.DIRECT else "intersecting"):
@@ -85,14 +97,15 @@ class Dci:
                 if not self._extent.can_search:
                     raise
         self._counter = self._rows
-        self._problem.notes.append(
-            LevelNote(work.length, Method.SEARCH.value, None, None, self._extent.n_rows)
-        )
+        self._note(work, Method.SEARCH)
         self.search()
         return None
 
     def search(self) -> None:
         _search(self._problem, self._rows.blocks.drain())
+
+    def _note(self, work: Work, method: Method) -> None:
+        self._problem.notes.append(LevelNote(work.length, method.value, None, None, self._extent.n_rows))
 
     def _survey(self, frequent: Level) -> tuple[Work, Iterator[Candidates]]:
         """The size of the next level, and its candidates."""
@@ -119,8 +132,6 @@ class Dci:
         if self._planner.commit(self._extent, work, method) or method in ON_ROWS:
             self._counter = self._rows  # frees the old vectors before the new ones are built
             self._counter = self._counter_for(frequent, method, work)
-        elif isinstance(self._counter, ClassCounter):
-            self._counter.narrow_if_worthwhile(frequent, work.n_candidates)
         if work.length == 2 and method is Method.DIRECT:
             level = self._levels.count_pairs(self._rows, Tallies.of_held(self._job, self._rows, self._counts))
         else:

@@ -13,6 +13,7 @@ from parallel_mining.counting import costs
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, bytes_of_tiles
 from parallel_mining.counting.class_vectors import bytes_of_slab
 from parallel_mining.counting.direct import DirectCounter
+from parallel_mining.counting.levels import Level
 from parallel_mining.counting.pair_tallies import pair_ways
 from parallel_mining.counting.tallies import VECTORS_BYTES
 from parallel_mining.kernels.arrays import Array, Rows
@@ -31,6 +32,7 @@ COST_OF_TRIANGLE_CELL = 0.7
 COST_OF_NEW_BYTE = 0.15
 COST_OF_SCRATCH_BYTE = 0.3
 COST_OF_PACKED_ENTRY = 3.0
+COST_OF_BRANCHING, COST_OF_POOLED_BYTE = 3_000_000, 0.7
 # The search reads its rows at random.
 CACHED_CELLS, SLOWDOWN_PAST_CACHE = 1 << 22, 2.5
 ENTRIES_WORTH_A_SAMPLE = 1 << 20
@@ -43,6 +45,7 @@ class Method(Enum):
     STREAM = "streamed bit vectors"
     BITS = "bit vectors"
     CLASS_BITS = "class bit vectors"
+    BRANCHES = "branches"
     SEARCH = "search"
 
 
@@ -102,6 +105,7 @@ class Planner:
         self.bits_allowance = int(job.memory * BITS_SHARE)
         self._method = Method.DIRECT
         self._spent = self._cost_of_candidate = 0.0
+        self._n_class_joins = 0
 
     def searches_at_once(self, bulk: Bulk) -> bool:
         """Whether the catalogue alone shows that the search is best, so the rows need not be held for the choice."""
@@ -147,6 +151,28 @@ class Planner:
             if self._plan == "search" or foreseen > self._cost_of_starting_search(extent)
             else method
         )
+
+    def branches_out(self, extent: Extent, frequent: Level, own_bytes: int) -> bool:
+        """Whether to pool the class vectors, of which this rank holds so many bytes. Collective.
+
+        It pays once making every candidate on every rank has cost as much. There is no way back to the search, so
+        even the most itemsets that could be left must cost less than starting that.
+        """
+        if self._plan == "rows" or self._workers == 1:
+            return False
+        team = self._job.team
+        link_cost = (
+            team.seconds_transferring * 1e9 / max(team.bytes_sent, 1) * (len(team.node_ranks) < team.size)
+        )
+        sizes, link_costs = zip(*team.gather((own_bytes, link_cost)), strict=True)
+        pooling = COST_OF_BRANCHING + COST_OF_POOLED_BYTE * max(sizes) * (team.size > 1)
+        joins_worth = (pooling + sum(sizes) * max(link_costs)) / (COST_OF_JOIN * (1 - 1 / self._workers))
+        self._n_class_joins += frequent.n_joins
+        if self._n_class_joins < joins_worth or sum(sizes) > self._job.node_memory * BITS_SHARE:
+            return False
+        n_left = frequent.most_descendants
+        most_cost = n_left * (COST_OF_JOIN + self._cost_of_candidate) / self._workers
+        return n_left >= joins_worth and most_cost <= self._cost_of_starting_search(extent)
 
     def commit(self, extent: Extent, work: Work, method: Method) -> bool:
         """Note that a level is counted this way. Returns whether that is a change."""

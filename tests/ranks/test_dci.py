@@ -2,7 +2,7 @@ import pytest
 
 import parallel_mining as pm
 from tests.naive import as_dict
-from tests.paths import PATHS, check_against_brute_force
+from tests.paths import PATHS, check_against_brute_force, favour_branches
 
 pytestmark = pytest.mark.mpi
 
@@ -11,6 +11,16 @@ pytestmark = pytest.mark.mpi
 def test_path_agrees_with_brute_force(path, comm, monkeypatch):
     for seed in range(10 * comm.size, 10 * comm.size + 10):
         check_against_brute_force(seed, PATHS[path], monkeypatch, comm)
+
+
+def test_ranks_that_narrowed_unlike_pool_their_vectors(comm, shared_path, monkeypatch):
+    pm.generate("T12I6D20K", shared_path / "quest.h5", items=300, patterns=200, comm=comm)
+    expected = pm.mine(shared_path / "quest.h5", "0.4%", plan="rows", comm=comm).digest
+    favour_branches(monkeypatch, from_length=4)
+    monkeypatch.setattr("parallel_mining.counting.class_vectors.FEW_TILES", 1000 * (comm.rank % 2))
+    monkeypatch.setattr("parallel_mining.counting.class_vectors.CANDIDATES_WORTH_NARROWING", 0)
+    found = pm.mine(shared_path / "quest.h5", "0.4%", switch_level=3, comm=comm)
+    assert (found.stats["levels"][-1]["method"], found.digest) == ("branches", expected)
 
 
 @pytest.mark.parametrize("plan", ["rows", "search"])
