@@ -28,6 +28,7 @@ class Spool[Piece: tuple[Any, ...]]:
         self.bytes_spilled = 0
         self._pieces: list[Piece | _Spilled] = []
         self._scratch: int | None = None
+        # A view must keep the spool alive whose end would close the scratch file.
         self._keeper_of_scratch: Spool[Piece] | None = None
         self._lock = threading.Lock()
         for piece in pieces:

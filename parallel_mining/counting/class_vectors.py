@@ -14,7 +14,7 @@ from parallel_mining.cluster.team import Team
 from parallel_mining.counting.bit_vectors import VECTOR_BYTES, one_tile, prefix_cache
 from parallel_mining.counting.counter import accumulate, n_counted, nodes_of_first_items
 from parallel_mining.counting.levels import Level
-from parallel_mining.kernels.arrays import Array, Rows, Tree, aligned_words, fresh_pages
+from parallel_mining.kernels.arrays import Array, Rows, Tree, aligned_words, fresh_pages, nbytes
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.class_tiles import (
     ClassTiles,
@@ -87,16 +87,17 @@ class ClassCounter:
         job, pooled = self._job, self.fork()
         pooled._job, pooled._allowance = replace(job, team=Team(), threads=1), self._allowance // job.threads
         pooled._n_candidates = 0
+        slabs = list(self._slabs.drain())
         if job.team.size == 1:
+            pooled._slabs = _all_held(slabs)
             yield pooled
             return
-        slabs = list(self._slabs.drain())
         with (
             job.team.concatenated([slab.words for slab in slabs], np.int64) as words,
             job.team.concatenated([slab.owners for slab in slabs], np.int32) as owners,
         ):
             slabs.clear()
-            pooled._slabs = Spool(words.nbytes + owners.nbytes, [ClassTiles(words, owners)])
+            pooled._slabs = _all_held([ClassTiles(words, owners)])
             yield pooled
 
     def fork(self) -> ClassCounter:
@@ -128,6 +129,11 @@ class ClassCounter:
             )
 
         return accumulate(self._job, self._slabs, add, n_counted(candidates))
+
+
+def _all_held(slabs: list[ClassTiles]) -> Spool[ClassTiles]:
+    """From scratch space, each thread would read a copy of its own."""
+    return Spool(sum(map(nbytes, slabs)), slabs)
 
 
 class _Filler:

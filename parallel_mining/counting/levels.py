@@ -136,7 +136,7 @@ class Level:
 
     @property
     def most_descendants(self) -> float:
-        """A bound on the longer itemsets: each is one of these with some of its later siblings."""
+        """A bound, unless it is astronomical: a longer itemset is one of these with some of its later siblings."""
         n_leaves = np.bincount(self._later_siblings[0])[:MOST_EXPONENT]
         return float(n_leaves @ (2.0 ** np.arange(len(n_leaves)) - 1))
 

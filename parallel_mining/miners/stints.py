@@ -62,11 +62,9 @@ def work_in_stints(
 
 
 def require_budget(job: Job, usual_budget: float) -> None:
-    """A resumed search cannot leave the rows to another method."""
+    """A resumed search or branch cannot leave the rows to another method."""
     if usual_budget > MOST_OVERDRAFT * job.memory:
-        raise LimitError(
-            f"the checkpoint's search needs more memory; try --memory {format_size(usual_budget)}"
-        )
+        raise LimitError(f"the checkpoint needs more memory; try --memory {format_size(usual_budget)}")
 
 
 @contextmanager
