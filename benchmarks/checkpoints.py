@@ -1,53 +1,45 @@
 """What checkpoints cost, and how much of a job is done twice when it is killed half-way."""
 
-import json
 import shutil
 import subprocess
 import time
-from operator import itemgetter
+from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.measure import BIN, WORK, generated, pmine, require_equal, row, table, warm
+from benchmarks.measure import BIN, WORK, generated, one_core, require_equal, row, stats_of, table, warm
 from benchmarks.scaling import LONG_JOBS
+from parallel_mining.export.checkpoint_folder import INDEX
 
-FOLDER, STATS = WORK / "checkpoint", WORK / "checkpoint.json"
+FOLDER = WORK / "checkpoint"
 
 
 def main():
-    table(
-        "One thread",
-        "Plain s",
-        "With checkpoints s",
-        "Saves",
-        "Saving %",
-        "Killed at s",
-        "Resumed s",
-        "Redone s",
-    )
+    table("One thread", "Plain s", "Cost", "Saves", "Killed at s", "Unsaved s", "Resumed s", "Redone s")
     for title, (name, *options) in LONG_JOBS.items():
-        words = (warm(generated(name)), *options, "--count-only", "--threads", 1)
+        words = (warm(generated(name)), *options)
         saving = (*words, "--checkpoint", FOLDER)
-        turns = [plain_then_saving(words, saving) for _ in range(2)]
-        (plain, expected), (whole, stats) = (
-            min(runs, key=itemgetter(0)) for runs in zip(*turns, strict=True)
-        )
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        # Two runs that share a core meet the same noise, and the later ends after the other by its extra time.
+        with one_core(), ThreadPoolExecutor() as pool:
+            (shared, expected), (later, stats) = pool.map(timed, (words, saving))
+        plain = shared / 2
         shutil.rmtree(FOLDER)
-        kill_after(plain / 2, saving)
-        rest, resumed = timed(saving)
+        with one_core():
+            kill_after(plain / 2, saving)
+            unsaved = time.time() - (FOLDER / INDEX).stat().st_mtime
+            rest, resumed = timed(saving)
         require_equal({stats["digest"], resumed["digest"]}, {expected["digest"]})
-        saves, share = stats["checkpoint"]["saves"], 100 * stats["checkpoint"]["seconds"] / whole
-        row(f"{title}: {name} at {options[1]}", plain, whole, saves, share, plain / 2, rest, rest - plain / 2)
-
-
-def plain_then_saving(words, saving):
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    return timed(words), timed(saving)
+        cost, saves = f"{(later - shared) / plain:.1%}", stats["checkpoint"]["saves"]
+        row(
+            f"{title}: {name} at {options[1]}", plain, cost, saves, plain / 2, unsaved, rest, rest - plain / 2
+        )
 
 
 def timed(words):
-    return pmine(*words, "--stats", STATS).seconds, json.loads(STATS.read_text())
+    return stats_of(list, *words)
 
 
 def kill_after(seconds, words):
-    with subprocess.Popen([BIN / "pmine", *map(str, words), "--stats", STATS, "--quiet"]) as run:
+    counting = ("--count-only", "--threads", 1, "--stats", WORK / "checkpoint.json", "--quiet")
+    with subprocess.Popen([BIN / "pmine", *map(str, (*words, *counting))]) as run:
         time.sleep(seconds)
         run.kill()
