@@ -5,18 +5,7 @@ import subprocess
 import sys
 
 from benchmarks.cells import LARGE
-from benchmarks.measure import (
-    BIN,
-    generated,
-    one_core,
-    pmine,
-    public_data,
-    require_equal,
-    row,
-    stats_of,
-    table,
-    warm,
-)
+from benchmarks.measure import BIN, generated, pmine, public_data, require_equal, row, stats_of, table, warm
 from parallel_mining.experiments.figures import critical_path
 
 RANKS = (8, 32)
@@ -56,9 +45,7 @@ def project(*words, repeats=1):
         # The same budget a rank at every count, and so large that one rank alone needs no scratch space.
         return stats_of(lambda command: [BIN / "mpirun", "-n", ranks, *command], *words, "--memory", "16G")[1]
 
-    # With both cores busy each is slower, which would be held against the ranks and not against one alone.
-    with one_core():
-        turns = [[once(ranks) for ranks in (1, *RANKS)] for _ in range(repeats)]
+    turns = [[once(ranks) for ranks in (1, *RANKS)] for _ in range(repeats)]
     alone, *teams = (min(runs, key=critical_path) for runs in zip(*turns, strict=True))
     figures = [critical_path(alone)]
     for stats in teams:
