@@ -57,7 +57,7 @@ def save_no_level(patch):
 
 
 def check_resuming(seed, folder, monkeypatch, comm=None, in_branches=False):
-    """Every run takes other ranks and threads. Returns the stages from which they resumed."""
+    """Every run takes other ranks and threads. Returns the stages from which they resumed, in order."""
     rng, (baskets, min_count) = random.Random(seed), random_case(seed)
     is_root = comm is None or comm.rank == 0
     labels = sorted({str(label) for basket in baskets for label in basket})
@@ -77,11 +77,11 @@ def check_resuming(seed, folder, monkeypatch, comm=None, in_branches=False):
             threads = random.Random(turn + seed).choice([1, 3])
             found = pm.mine(baskets, **options, checkpoint=folder / str(seed), threads=threads, comm=team)
         except SuspendedError, KilledError:
-            return False
+            return None
         assert (found.n_itemsets, found.digest) == (expected.n_itemsets, expected.digest), (seed, options)
-        return True
+        return found.stats.get("checkpoint", {}).get("resumed_from", "start")
 
-    stages = set()
+    stages = ["start"]
     for turn in range(MOST_STOPS + 1):
         with monkeypatch.context() as patch:
             shrink_buffers(patch)
@@ -96,8 +96,11 @@ def check_resuming(seed, folder, monkeypatch, comm=None, in_branches=False):
             if turn < MOST_STOPS:
                 stop_early(patch, is_killed=rng.random() < 0.5, are_rows_dear=rng.random() < 0.7)
             is_alone = rng.random() < 0.4
-            is_done = attempt(None if is_alone else comm) if is_root or not is_alone else False
-        if is_done if comm is None else comm.bcast(is_done):
+            reported = attempt(None if is_alone else comm) if is_root or not is_alone else None
+        outcome = reported, stage_in(folder / str(seed))
+        reported, saved = outcome if comm is None else comm.bcast(outcome)
+        if reported:
+            assert reported == stages[-1], (seed, options)
             return stages
-        stages.add(stage_in(folder / str(seed)))
+        stages.append(saved)
     raise AssertionError("the last run was not asked to stop")

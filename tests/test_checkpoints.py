@@ -77,9 +77,7 @@ def saved(tmp_path, monkeypatch):
 
 
 def test_runs_resume_at_every_stage(tmp_path, monkeypatch):
-    stages = {
-        stage for seed in range(8 * len(MINERS)) for stage in check_resuming(seed, tmp_path, monkeypatch)
-    }
+    stages = {check_resuming(seed, tmp_path, monkeypatch)[-1] for seed in range(8 * len(MINERS))}
     assert stages >= {"levels", "rounds", "classes", "search", "mined"}
 
 
