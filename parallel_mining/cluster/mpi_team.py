@@ -156,6 +156,10 @@ class MpiTeam(Team):
         message = self._comm.improbe(tag=MESSAGE)
         return message.recv() if message else None
 
+    def receive(self) -> Any:
+        self._wait_unless_failed(lambda: self._comm.Iprobe(tag=MESSAGE))
+        return self._comm.recv(tag=MESSAGE)
+
     def _send(self, rank: int, tag: int, value: Any) -> None:
         self._all_sent()
         self._sends.append(self._comm.issend(value, rank, tag))

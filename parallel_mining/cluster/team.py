@@ -85,3 +85,7 @@ class Team:
     def poll(self) -> Any:
         """The next message posted to this rank, or None. Not collective."""
         return None
+
+    def receive(self) -> Any:
+        """Wait for the next message posted to this rank. Not collective."""
+        raise NotImplementedError("a team of one has nobody to hear from")

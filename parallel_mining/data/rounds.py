@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
+from parallel_mining.cluster.claims import Claim, claimed
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.spool import Spool
 from parallel_mining.cluster.team import Team
@@ -23,20 +24,22 @@ from parallel_mining.data.transactions import BLOCK_ENTRIES, Transactions
 from parallel_mining.kernels.arrays import Rows
 
 if TYPE_CHECKING:
-    from parallel_mining.data.store import Span
+    from parallel_mining.data.store import Reach, Span
 
 PIECES_OF_ROUND = 128
 # A store's chunk, which is read whole however little of it is wanted.
 LEAST_PIECE_ENTRIES = 1 << 14
 BLOCKS_AHEAD = 4
+# Each claim opens its file again.
+LEAST_PIECES_OF_CLAIM = 2
 
 
 @runtime_checkable
 class Stored(Protocol):
     """Transactions in files, of which any part can be read."""
 
-    def spans(self, job: Job) -> list[Span]:
-        """This rank's part of each file. Collective."""
+    def reaches(self, team: Team) -> list[Reach]:
+        """The files that this rank can see. Collective."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class Rounds:
         self._copy: Spool[Rows] = Spool(0)
         self._checksum = 0
         self._is_on_root = isinstance(transactions, Baskets)
-        self._spans = transactions.spans(job) if isinstance(transactions, Stored) else None
-        if n_rounds > 1 and self._spans is None:
+        self._reaches = transactions.reaches(job.team) if isinstance(transactions, Stored) else None
+        if n_rounds > 1 and self._reaches is None:
             for block in transactions.read(replace(job, team=Team()) if self._is_on_root else job):
                 for piece in _cut(block, self._dealing.piece_entries):
                     self._copy.append(piece)
@@ -88,18 +91,30 @@ class Rounds:
         return [self.n_rounds, self._dealing.piece_entries, *filter(None, checksums)]
 
     def read(self, rounds: range) -> Iterator[Rows]:
-        """This rank's rows of these rounds. Reading round 0 of the input starts a pass. Collective; exhaust it."""
+        """This rank's rows of these rounds: from files, the more the sooner it asks. Collective; exhaust it.
+
+        Reading round 0 of the input starts a pass.
+        """
         blocks = self._read_all(rounds)
         return blocks if self._selection is None else self._selection.among(blocks)
 
     def _read_all(self, rounds: range) -> Iterator[Rows]:
         if self.n_rounds == 1:
             return self._transactions.read(self._job)
-        if self._spans is not None:
+        if self._reaches is not None:
             self._job.journal.passes += rounds.start == 0
-            return _ahead(block for span in self._spans for block in self._from_file(span, rounds))
+            return self._from_files({reach.ranks: reach for reach in self._reaches}, rounds)
         blocks = _ahead(map(self._copy.__getitem__, self._dealing.pieces(range(len(self._copy)), rounds)))
         return self._job.team.deal(blocks) if self._is_on_root else blocks
+
+    def _from_files(self, reaches: dict[tuple[int, ...], Reach], rounds: range) -> Iterator[Rows]:
+        def blocks_of(claim: Claim) -> Iterator[Rows]:
+            spans = reaches[claim.ranks].spans(claim.places)
+            return _ahead(block for span in spans for block in self._from_file(span, rounds))
+
+        least = LEAST_PIECES_OF_CLAIM * self._dealing.piece_entries * self.n_rounds // len(rounds)
+        lengths = {ranks: reach.n_places for ranks, reach in reaches.items()}
+        return claimed(self._job.team, lengths, least, blocks_of)
 
     def _from_file(self, span: Span, rounds: range) -> Iterator[Rows]:
         size = self._dealing.piece_entries

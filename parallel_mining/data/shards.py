@@ -1,11 +1,13 @@
 """A store cut into files that may lie on different hosts' disks, in a folder of the same name on each."""
 
+import itertools
 import os
 import socket
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, NoReturn
 
@@ -18,7 +20,7 @@ from parallel_mining.cluster.team import Team
 from parallel_mining.data import hdf5
 from parallel_mining.data.basket_ids import BasketIds
 from parallel_mining.data.readers.sources import shard_files
-from parallel_mining.data.store import FORMAT, ROWS_PER_MARK, VERSION, Span, Store
+from parallel_mining.data.store import FORMAT, ROWS_PER_MARK, VERSION, Reach, Span, Store
 from parallel_mining.data.store_extras import IDS
 from parallel_mining.data.transactions import BLOCK_ENTRIES, Transactions
 from parallel_mining.data.whole_file import whole_file
@@ -82,8 +84,9 @@ class Shards(Transactions):
         raise InputError(f"the basket ids of {self.name} are in shard 0; copy that to {socket.gethostname()}")
 
     def partition(self, job: Job) -> Iterator[Rows]:
-        for span in self.spans(job):
-            yield from span.blocks(job)
+        speeds = job.speeds(self.catalogue.n_entries)
+        for reach in self.reaches(job.team):
+            yield from reach.blocks(job, speeds)
 
     def read_on_root(self, job: Job) -> Iterable[Rows]:
         """If the root lacks some shards, all are first sent to it, each by the first rank that sees it."""
@@ -94,41 +97,37 @@ class Shards(Transactions):
         senders = {seen.number: (rank, seen) for rank in reversed(range(team.size)) for seen in views[rank]}
         blocks = Spool[Rows](int(job.memory * SENT_SHARE))
         for _, (sender, seen) in sorted(senders.items()):
-            own = self._span(seen, range(seen.n_entries + 1)).blocks(job) if sender == team.rank else ()
+            own = Span(self._open(seen), range(seen.n_entries + 1)).blocks(job) if sender == team.rank else ()
             for block in team.funnel(own):
                 blocks.append(block)
         return blocks
 
-    def spans(self, job: Job) -> list[Span]:
+    def reaches(self, team: Team) -> list[Reach]:
         """Collective."""
-        views, speeds = self._survey(job.team), job.speeds(self.catalogue.n_entries)
-        viewers = defaultdict(list)
+        views, viewers = self._survey(team), defaultdict(list)
         for rank, view in enumerate(views):
             for seen in view:
                 viewers[seen.number].append(rank)
                 if seen.family[0] != self.catalogue.fingerprint:
                     raise InputError(f"{seen} has changed since it was opened")
-        # Shards that the same ranks see are laid end to end and divided, so that each rank opens few.
         alike = defaultdict(list)
-        for seen in views[job.team.rank]:
+        for seen in views[team.rank]:
             alike[tuple(viewers[seen.number])].append(seen)
-        spans, sizes = [], {seen.number: seen.n_entries + 1 for view in views for seen in view}
-        for ranks, sightings in alike.items():
-            n_places = sum(seen.n_entries + 1 for seen in sightings)
-            share, first = speeds.share_of(n_places, job.team.rank, ranks), 0
-            for seen in sightings:
-                start, stop = max(share.start - first, 0), min(share.stop - first, seen.n_entries + 1)
-                if start < stop:
-                    origin = sum(size for number, size in sizes.items() if number < seen.number)
-                    spans.append(self._span(seen, range(start, stop), origin))
-                first += seen.n_entries + 1
-        return spans
+        sizes = {seen.number: seen.n_entries + 1 for view in views for seen in view}
+        origins = itertools.accumulate((sizes[number] for number in sorted(sizes)), initial=0)
+        files = list(itertools.starmap(range, itertools.pairwise(origins)))
 
-    def _span(self, seen: _Sighting, places: range, origin: int = 0) -> Span:
+        def reach(ranks: tuple[int, ...], sightings: list[_Sighting]) -> Reach:
+            store_of = cache(lambda index: self._open(sightings[index]))
+            return Reach(ranks, [files[seen.number] for seen in sightings], store_of)
+
+        return list(itertools.starmap(reach, alike.items()))
+
+    def _open(self, seen: _Sighting) -> Shard:
         shard = Shard(seen.path)
         # The shards' catalogues are alike, so one copy serves.
         shard.catalogue = self.catalogue
-        return Span(shard, places, origin)
+        return shard
 
     def _survey(self, team: Team) -> list[list[_Sighting]]:
         """What each rank sees, in order. Together that is every shard of one set. Collective."""

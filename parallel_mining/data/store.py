@@ -1,7 +1,7 @@
 """The HDF5 store of transactions. docs/store-format.md describes the layout."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -10,11 +10,13 @@ import h5py
 import numpy as np
 
 from parallel_mining.cluster.job import Job
+from parallel_mining.cluster.speeds import Speeds
+from parallel_mining.cluster.team import Team
 from parallel_mining.data import hdf5, store_extras, store_numbers
 from parallel_mining.data.numbering import FinalRows, Numbering
 from parallel_mining.data.transactions import BLOCK_ENTRIES, MOST_ITEMS, MOST_ROWS, Catalogue, Transactions
 from parallel_mining.errors import InputError
-from parallel_mining.kernels.arrays import Rows
+from parallel_mining.kernels.arrays import Array, Rows
 from parallel_mining.kernels.checking import count_misplaced
 
 FORMAT = "pmine store"
@@ -30,6 +32,7 @@ class Store(Transactions):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = os.fspath(path)
         self._path = Path(path).absolute()
+        self._marks: Array | None = None
         with hdf5.reading(path) as file:
             hdf5.require_format(file, FORMAT, VERSION)
             self.version = int(file.attrs["version"])
@@ -58,18 +61,46 @@ class Store(Transactions):
         return len(file["row_lengths"]), len(file["items"])
 
     def partition(self, job: Job) -> Iterator[Rows]:
-        return self.spans(job)[0].blocks(job)
+        return self.reaches(job.team)[0].blocks(job, job.speeds(self.catalogue.n_entries))
 
-    def spans(self, job: Job) -> list[Span]:
-        n_entries = self.catalogue.n_entries
-        return [Span(self, job.speeds(n_entries).share_of(n_entries + 1, job.team.rank))]
+    def reaches(self, team: Team) -> list[Reach]:
+        return [Reach(tuple(range(team.size)), [range(self.catalogue.n_entries + 1)], lambda _: self)]
 
     @contextmanager
     def open(self, job: Job) -> Iterator[RowReader]:
         with hdf5.reading(self._path) as file:
             if hdf5.text_attribute(file, "fingerprint") != self.catalogue.fingerprint:
                 raise InputError(f"{self.name} has changed since it was opened")
-            yield RowReader(self, file, job)
+            if self._marks is None:
+                self._marks = hdf5.read_column(file, "row_marks")
+            yield RowReader(self, file, self._marks, job)
+
+
+class Reach(NamedTuple):
+    """Files that the same ranks can see, and so divide as if they were laid end to end.
+
+    `files` has each one's places among those of all files, and `store_of` opens one by its index.
+    """
+
+    ranks: tuple[int, ...]
+    files: list[range]
+    store_of: Callable[[int], Store]
+
+    @property
+    def n_places(self) -> int:
+        return sum(map(len, self.files))
+
+    def spans(self, share: range) -> Iterator[Span]:
+        first = 0
+        for index, file in enumerate(self.files):
+            if places := range(max(share.start - first, 0), min(share.stop - first, len(file))):
+                yield Span(self.store_of(index), places, file.start)
+            first += len(file)
+
+    def blocks(self, job: Job, speeds: Speeds) -> Iterator[Rows]:
+        """This rank's share."""
+        for span in self.spans(speeds.share_of(self.n_places, job.team.rank, self.ranks)):
+            yield from span.blocks(job)
 
 
 class Span(NamedTuple):
@@ -98,10 +129,9 @@ class Span(NamedTuple):
 class RowReader:
     """Any range of rows of an open store."""
 
-    def __init__(self, store: Store, file: h5py.File, job: Job) -> None:
+    def __init__(self, store: Store, file: h5py.File, marks: Array, job: Job) -> None:
         self._store, self._file, self._journal = store, file, job.journal
-        self._items, self._lengths = file["items"], file["row_lengths"]
-        self._marks = hdf5.read_column(file, "row_marks")
+        self._items, self._lengths, self._marks = file["items"], file["row_lengths"], marks
 
     def row_at(self, entry: int) -> int:
         """The first row that starts at or after an entry, or the end."""
