@@ -224,6 +224,7 @@ def test_the_folder_is_the_users(saved):
         ("v1", {"algorithm": "apriori"}, "levels"),
         *((name, {"plan": "rows"}, "levels") for name in ("v1-dci", "v2", "v3")),
         ("v4", {"switch_level": 3}, "branches"),
+        *((name, {"algorithm": "armor"}, "rounds") for name in ("v4-armor", "v5")),
     ],
 )
 def test_every_format_resumes(tmp_path, name, miner, stage):

@@ -8,7 +8,7 @@ import numpy as np
 
 from parallel_mining.cluster.team import Team
 from parallel_mining.counting.candidates import candidates_of, rows_of
-from parallel_mining.kernels.arrays import Array, Tree
+from parallel_mining.kernels.arrays import NO_TREE, Array, Tree
 from parallel_mining.kernels.candidates import Candidates, hash_level
 from parallel_mining.kernels.hashing import empty_slots
 from parallel_mining.kernels.intrinsics import VECTOR_CELLS
@@ -56,25 +56,17 @@ class Level:
     @classmethod
     def reaching(cls, min_count: int, candidates: Candidates, counts: Array) -> Level:
         """The frequent ones of a batch of `extensions`. The batch and its counts are used up."""
-        (depths, items), length = candidates.tree, int(candidates.tree.depths[-1]) + 1
-        n_nodes, n_kept = keep_reaching(candidates.tree, counts, min_count, _by_depth(length))
-        kept = depths[:n_nodes], items[:n_nodes], counts[:n_kept]
-        # Views hold on to the whole batch, and copies take new memory.
-        depths, items, counts = map(np.copy, kept) if 2 * n_nodes < len(depths) else kept
-        return cls(Tree(depths, items), counts, length)
+        length = int(candidates.tree.depths[-1]) + 1
+        return cls(*_reaching(min_count, candidates.tree, length, counts), length)
 
     @classmethod
     def joined(cls, parts: Sequence[Level], length: int) -> Level:
-        """Parts that follow each other. The prefix that two of them share is kept once."""
+        """Parts that follow each other."""
         parts = [part for part in parts if len(part)]
         if len(parts) < 2:
-            return parts[0] if parts else cls(np.empty((0, length), np.int32), np.empty(0, np.int64))
-        trees, last = [], np.full(length, -1)
-        for part in parts:
-            n_shared = (part.tree.items[:length] != last).argmax()
-            trees.append(Tree(*(column[n_shared:] for column in part.tree)))
-            last = _path_to(part.tree, len(part.tree.depths) - 1)
-        return cls(Tree.joined(trees), np.concatenate([part.counts for part in parts]), length)
+            return parts[0] if parts else cls(NO_TREE, np.empty(0, np.int64), length)
+        tree = joined_trees([part.tree for part in parts], length)
+        return cls(tree, np.concatenate([part.counts for part in parts]), length)
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -167,10 +159,7 @@ class Level:
             )
             node, n_nodes, n_joined = join_siblings(self.tree, n_later, known, node, batch_size, walk, tree)
             if n_joined:
-                tree = Tree(tree.depths[:n_nodes], tree.items[:n_nodes])
-                candidates = Candidates(tree, *np.empty((2, n_nodes), np.int32))
-                link_candidates(candidates, n_joined, _by_depth(length))
-                yield candidates
+                yield linked(Tree(tree.depths[:n_nodes], tree.items[:n_nodes]), length, n_joined)
 
     def _known(self, subsets: Level) -> Known:
         if self.length == 2:
@@ -189,11 +178,46 @@ class Level:
         return least
 
 
-def leaves_of(tree: Tree, length: int) -> Array:
-    """The table of a level's itemsets, or of a batch of its extensions."""
-    itemsets = np.empty((np.count_nonzero(tree.depths == length - 1), length), np.int32)
-    list_leaves(tree, np.empty(length, np.int32), itemsets)
+def leaves_of(tree: Tree, length: int, leaves: Array | None = None) -> Array:
+    """The table of a level's itemsets or of a batch of its extensions; or of some, by rising number."""
+    if leaves is None:
+        leaves = np.arange(np.count_nonzero(tree.depths == length - 1))
+    itemsets = np.empty((len(leaves), length), np.int32)
+    list_leaves(tree, leaves, np.empty(length, np.int32), itemsets)
     return itemsets
+
+
+def linked(tree: Tree, length: int, n_leaves: int) -> Candidates:
+    """A tree whose leaves are counted, in their order."""
+    candidates = Candidates(tree, *np.empty((2, len(tree.depths)), np.int32))
+    link_candidates(candidates, n_leaves, _by_depth(length))
+    return candidates
+
+
+def joined_trees(parts: Sequence[Tree], length: int) -> Tree:
+    """Parts of a level that follow each other. The prefix that two of them share is kept once."""
+    trees, last = [NO_TREE], np.full(length, -1)
+    for part in (part for part in parts if len(part.depths)):
+        n_shared = (part.items[:length] != last).argmax()
+        trees.append(Tree(*(column[n_shared:] for column in part)))
+        last = _path_to(part, len(part.depths) - 1)
+    return Tree.joined(trees)
+
+
+def tree_where(tree: Tree, length: int, is_kept: Array) -> Tree:
+    """Some of a level's leaves, with their ancestors."""
+    if is_kept.all():
+        return tree
+    return _reaching(1, Tree(*map(np.copy, tree)), length, is_kept.astype(np.int64))[0]
+
+
+def _reaching(min_count: int, tree: Tree, length: int, counts: Array) -> tuple[Tree, Array]:
+    """The tree and the counts are used up."""
+    n_nodes, n_kept = keep_reaching(tree, counts, min_count, _by_depth(length))
+    kept = tree.depths[:n_nodes], tree.items[:n_nodes], counts[:n_kept]
+    # Views hold on to the whole tree, and copies take new memory.
+    depths, items, counts = map(np.copy, kept) if 2 * n_nodes < len(tree.depths) else kept
+    return Tree(depths, items), counts
 
 
 def _subtree(tree: Tree, start: int, stop: int) -> Tree:

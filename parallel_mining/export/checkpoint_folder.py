@@ -17,7 +17,7 @@ from parallel_mining.data.whole_file import whole_file
 from parallel_mining.errors import InputError, OutputError
 
 FORMAT = "pmine checkpoint"
-VERSION = 4
+VERSION = 5
 INDEX = "pmine-checkpoint.json"
 PART = re.compile(r"pmine-checkpoint-[0-9a-f]{16}\.h5")
 READ_BYTES = 1 << 20

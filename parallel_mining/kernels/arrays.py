@@ -95,6 +95,9 @@ class Tree(NamedTuple):
         return int(self.depths.max(initial=-1)) + 1
 
 
+NO_TREE = Tree(np.empty(0, np.int32), np.empty(0, np.int32))
+
+
 def aligned_words(length: int) -> Array:
     """Zeroed 64-bit words that start on a cache line, so that no vector load straddles two."""
     words = np.zeros(length + CACHE_LINE // 8, np.int64)

@@ -49,12 +49,19 @@ def build_tree(itemsets: Rows, candidates: Candidates, path: Int32s) -> int:
 
 
 @inline
-def slot_without(level: Int32Table, slots: Int32s, itemset: Int32s, omitted: int) -> int:
-    """The slot that holds the itemset less one position, or the empty one where it would go."""
-    length, state = level.shape[1], MULTIPLIER
+def home_slot(slots: Int32s, itemset: Int32s, length: int, omitted: int) -> int:
+    """Where probing starts for `length` of the items, less the one at a position."""
+    state = MULTIPLIER
     for position in range(length):
         state = absorb(state, itemset[position + (position >= omitted)])
-    slot = slot_of(state, len(slots))
+    return slot_of(state, len(slots))
+
+
+@inline
+def slot_without(level: Int32Table, slots: Int32s, itemset: Int32s, omitted: int) -> int:
+    """The slot that holds the itemset less one position, or the empty one where it would go."""
+    length = level.shape[1]
+    slot = home_slot(slots, itemset, length, omitted)
     while slots[slot] != EMPTY_SLOT:
         present, differences = level[slots[slot]], 0
         for position in range(length):
@@ -67,5 +74,10 @@ def slot_without(level: Int32Table, slots: Int32s, itemset: Int32s, omitted: int
 
 @kernel
 def hash_level(level: Int32Table, slots: Int32s) -> None:
+    """The rows are distinct, so none is compared."""
+    length = level.shape[1]
     for row in range(len(level)):
-        slots[slot_without(level, slots, level[row], level.shape[1])] = row
+        slot = home_slot(slots, level[row], length, length)
+        while slots[slot] != EMPTY_SLOT:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot] = row

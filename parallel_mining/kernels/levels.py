@@ -41,14 +41,15 @@ def find_path(tree: Tree, node: int, path: Int32s) -> None:
 
 
 @kernel
-def list_leaves(tree: Tree, path: Int32s, itemsets: Int32Table) -> None:
-    length, row = len(path), 0
-    for node in range(len(tree.depths)):
-        path[tree.depths[node]] = tree.items[node]
-        if tree.depths[node] == length - 1:
-            for position in range(length):
-                itemsets[row, position] = path[position]
-            row += 1
+def list_leaves(tree: Tree, leaves: Int64s, path: Int32s, itemsets: Int32Table) -> None:
+    """A row for each of these leaves, which are given by rising number."""
+    length, node, n_passed = len(path), 0, 0
+    for row in range(len(leaves)):
+        while n_passed <= leaves[row]:
+            path[tree.depths[node]] = tree.items[node]
+            n_passed, node = n_passed + (tree.depths[node] == length - 1), node + 1
+        for position in range(length):
+            itemsets[row, position] = path[position]
 
 
 @kernel

@@ -1,13 +1,31 @@
 """Arranging given itemsets for the Oracle, and following ARMOR's candidates from round to round."""
 
-from parallel_mining.kernels.arrays import Int32s, Int32Table, Int64s, Rows
-from parallel_mining.kernels.candidates import slot_without
+from typing import NamedTuple
+
+from parallel_mining.kernels.arrays import Int32s, Int32Table, Int64s, Rows, Tree
+from parallel_mining.kernels.candidates import NOT_COUNTED, slot_without
 from parallel_mining.kernels.hashing import EMPTY_SLOT
 from parallel_mining.kernels.ordering import merge_sort
 from parallel_mining.kernels.sorting import sort_run
 from parallel_mining.kernels.toolchain.calling import inline, kernel
 
 ABSENT = -1
+ITEM_SPAN = 1 << 31
+
+
+class Standings(NamedTuple):
+    """For each candidate: its weight from its `first` round on, and a bound on what it `missed` before."""
+
+    counts: Int64s
+    missed: Int64s
+    first: Int32s
+
+
+class Targeted(NamedTuple):
+    """`Candidates` without their ends."""
+
+    tree: Tree
+    targets: Int32s
 
 
 @inline
@@ -44,23 +62,45 @@ def sort_distinct(rows: Rows, order: Int64s, places: Int64s, distinct: Rows) -> 
     return n_rows
 
 
+@inline
+def turn_of(tree: Tree, node: int) -> int:
+    """When two trees are walked side by side, the node with the lower turn is next: the deeper, or the lesser item."""
+    return tree.items[node] - tree.depths[node] * ITEM_SPAN if node < len(tree.depths) else ITEM_SPAN
+
+
 @kernel
-def find_in_sorted(level: Int32Table, itemsets: Int32Table, places: Int64s) -> int:
-    """Each itemset's row in the level, or `ABSENT`. Both are in lexicographic order. Returns the rows passed."""
-    row, length = 0, level.shape[1]
-    for wanted in range(len(itemsets)):
-        places[wanted] = ABSENT
-        while row < len(level):
-            position = 0
-            while position < length and level[row, position] == itemsets[wanted, position]:
-                position += 1
-            if position < length and level[row, position] > itemsets[wanted, position]:
-                break
-            row += 1
-            if position == length:
-                places[wanted] = row - 1
-                break
-    return row
+def carry_over(old_tree: Tree, old: Standings, tree: Tree, new: Standings, leaf_depth: int) -> None:
+    """Copy the standings of the leaves that both trees have."""
+    old_node = old_leaf = leaf = 0
+    for node in range(len(tree.depths)):
+        turn = turn_of(tree, node)
+        while turn_of(old_tree, old_node) < turn:
+            old_leaf, old_node = old_leaf + (old_tree.depths[old_node] == leaf_depth), old_node + 1
+        is_leaf = tree.depths[node] == leaf_depth
+        if turn_of(old_tree, old_node) == turn:
+            if is_leaf:
+                new.counts[leaf], new.missed[leaf] = old.counts[old_leaf], old.missed[old_leaf]
+                new.first[leaf] = old.first[old_leaf]
+            old_leaf, old_node = old_leaf + is_leaf, old_node + 1
+        leaf += is_leaf
+
+
+@kernel
+def merge_level(joint: Targeted, level: Tree, leaf_depth: int, next_target: int, merged: Targeted) -> int:
+    """Add a level of another length, whose leaves take the next targets. Returns the number of nodes."""
+    (depths, items), targets = merged
+    joint_node = node = n_nodes = 0
+    while joint_node < len(joint.targets) or node < len(level.depths):
+        lead, targets[n_nodes] = turn_of(joint.tree, joint_node) - turn_of(level, node), NOT_COUNTED
+        if lead <= 0:
+            depths[n_nodes], items[n_nodes] = joint.tree.depths[joint_node], joint.tree.items[joint_node]
+            targets[n_nodes], joint_node = joint.targets[joint_node], joint_node + 1
+        if lead >= 0:
+            depths[n_nodes], items[n_nodes], node = level.depths[node], level.items[node], node + 1
+            if depths[n_nodes] == leaf_depth:
+                targets[n_nodes], next_target = next_target, next_target + 1
+        n_nodes += 1
+    return n_nodes
 
 
 @kernel

@@ -8,21 +8,23 @@ import numpy as np
 
 from parallel_mining.cluster.resources import MEGABYTE
 from parallel_mining.cluster.spool import Spool
-from parallel_mining.counting.candidates import candidates_of
+from parallel_mining.counting.candidates import candidates_of, rows_of
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.direct import pruned
-from parallel_mining.counting.levels import Level
+from parallel_mining.counting.levels import Level, leaves_of
 from parallel_mining.counting.pairs import NO_PAIRS, Band, n_pairs_of
 from parallel_mining.counting.tallies import StartTally, Tallies, tally
+from parallel_mining.counting.tracked import Tracked
 from parallel_mining.data.rounds import Rounds
-from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows
+from parallel_mining.kernels.arrays import NO_ROWS, Array, Rows, Tree
 from parallel_mining.kernels.candidates import Candidates
 from parallel_mining.kernels.pruning import DROPPED
+from parallel_mining.kernels.tracking import Standings
 from parallel_mining.miners.checkpoint import Checkpoint, Stage
 from parallel_mining.miners.levelwise import LevelCounter, can_grow, report, report_items
 from parallel_mining.miners.problem import Problem, Task
 from parallel_mining.miners.search import Bulk
-from parallel_mining.miners.two_pass import State, Tracked, TwoPass, Weigher
+from parallel_mining.miners.two_pass import State, TwoPass, Weigher
 
 log = logging.getLogger("parallel_mining")
 
@@ -97,8 +99,8 @@ def _in_two_passes(
         report(problem, frequent, "two passes", len(band), weigher.n_rows, is_step=False)
         for level, n_candidates in zip(state.levels, state.most_tracked, strict=False):
             if problem.border:
-                problem.border.add(level.itemsets, level.counts)
-            frequent = Level(*level.where(level.counts >= min_count)[:2])
+                problem.border.add(leaves_of(level.tree, level.length), level.counts)
+            frequent = level.level_where(level.counts >= min_count, level.counts)
             report(problem, frequent, "two passes", n_candidates, weigher.n_rows, is_step=False)
     return frequent, not state.capped_length
 
@@ -107,8 +109,10 @@ def _offer_state(checkpoint: Checkpoint, dealing: Sequence[int], state: State) -
     numbers = dict(vars(state))
     arrays = {"pair_counts": numbers.pop("pair_counts")}
     for index, level in enumerate(numbers.pop("levels")):
-        arrays |= {f"{name}_{index}": column for name, column in level._asdict().items()}
-    checkpoint.offer(Stage.ROUNDS, arrays, dealing=dealing, n_levels=len(state.levels), numbers=numbers)
+        columns = level.tree._asdict() | level.standings._asdict()
+        arrays |= {f"{name}_{index}": column for name, column in columns.items()}
+    facts = {"dealing": dealing, "n_levels": len(state.levels), "numbers": numbers, "has_trees": True}
+    checkpoint.offer(Stage.ROUNDS, arrays, **facts)
 
 
 def _saved_state(checkpoint: Checkpoint, dealing: Sequence[int]) -> State | None:
@@ -117,11 +121,19 @@ def _saved_state(checkpoint: Checkpoint, dealing: Sequence[int]) -> State | None
     if checkpoint.facts["dealing"] != list(dealing):
         log.warning("ARMOR starts again: this run cannot deal the baskets to the checkpoint's rounds")
         return None
-    levels = [
-        Tracked(*(checkpoint.array(f"{name}_{index}") for name in Tracked._fields))
-        for index in range(checkpoint.facts["n_levels"])
-    ]
+    levels = [_saved_level(checkpoint, index) for index in range(checkpoint.facts["n_levels"])]
     return State(checkpoint.array("pair_counts"), levels, **checkpoint.facts["numbers"])
+
+
+def _saved_level(checkpoint: Checkpoint, index: int) -> Tracked:
+    def saved(name: str) -> Array:
+        return checkpoint.array(f"{name}_{index}")
+
+    if checkpoint.facts.get("has_trees"):
+        tree = Tree(*map(saved, Tree._fields))
+    else:
+        tree = candidates_of(rows_of(saved("itemsets"))).tree
+    return Tracked(index + 3, tree, *map(saved, Standings._fields))
 
 
 def level_by_level(problem: Task, weigher: Weigher, frequent: Level, method: str) -> None:

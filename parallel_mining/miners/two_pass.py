@@ -8,19 +8,19 @@ the cost. All decisions rest on all-reduced integers, so the ranks agree without
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from parallel_mining.cluster.job import Job
 from parallel_mining.cluster.team import Team
-from parallel_mining.counting.candidates import arranged, candidates_of, rows_of
 from parallel_mining.counting.counter import Counter
 from parallel_mining.counting.levels import Level, leaves_of
 from parallel_mining.counting.pairs import NO_PAIRS, Band
-from parallel_mining.kernels.arrays import Array, Rows
+from parallel_mining.counting.tracked import JointTree, Tracked
+from parallel_mining.kernels.arrays import Array
 from parallel_mining.kernels.candidates import Candidates
-from parallel_mining.kernels.tracking import ABSENT, find_in_sorted
+from parallel_mining.kernels.tracking import ABSENT
 
 # An itemset is extended while it is this many standard errors short of the threshold, but no more than this part
 # of it. What enters early needs little of the second pass; what enters in vain is counted in vain.
@@ -45,40 +45,6 @@ class Weigher(Protocol):
 
     def hold(self, number: int, band: Band) -> tuple[int, Array, Callable[[Candidates], Counter]]:
         """As `weigh`, for a round that is kept: given its candidate triples, it makes a counter for all lengths."""
-
-
-class Tracked(NamedTuple):
-    """The candidates of one length, in lexicographic order."""
-
-    itemsets: Array
-    counts: Array
-    missed: Array
-    first: Array
-
-    @classmethod
-    def unseen(cls, itemsets: Array, first: int) -> Tracked:
-        counts, missed = np.zeros((2, len(itemsets)), np.int64)
-        return cls(itemsets, counts, missed, np.full(len(itemsets), first, np.int32))
-
-    @property
-    def bounds(self) -> Array:
-        return self.counts + self.missed
-
-    def where(self, is_kept: Array) -> Tracked:
-        return self if is_kept.all() else Tracked(*(column.compress(is_kept, axis=0) for column in self))
-
-
-class JointTree(NamedTuple):
-    """Several tables of itemsets as one tree, where each itemset's weight comes back, and where each table ends."""
-
-    candidates: Candidates
-    places: Array
-    ends: Array
-
-    @classmethod
-    def of(cls, tables: list[Array]) -> JointTree:
-        ends = np.cumsum([len(table) for table in tables], dtype=np.int64)
-        return cls(*arranged(Rows.joined(map(rows_of, tables))), ends)
 
 
 @dataclass(eq=False)
@@ -125,7 +91,7 @@ class TwoPass:
             with self.job.journal.phase("first pass"):
                 if revised > done:
                     # One tree serves all the stints between two revisions.
-                    joint = joint or JointTree.of([level.itemsets for level in state.levels])
+                    joint = joint or JointTree.of(state.levels)
                     self._count(state, self.stint_of(range(done, revised)), joint)
                 if state.n_rounds_read == revised:
                     joint = None
@@ -166,9 +132,9 @@ class TwoPass:
         )
         del is_active, weights
         counter, threads = None, max(team.gather(self.job.threads))
-        room -= sum(len(old.counts) * bytes_of_candidate(old.itemsets.shape[1], threads) for old in older)
+        room -= sum(len(old.counts) * bytes_of_candidate(old.length, threads) for old in older)
         while len(active) > active.length and (length := active.length + 1) <= self.longest:
-            old = older.pop(0) if older else Tracked.unseen(np.empty((0, length), np.int32), number)
+            old = older.pop(0) if older else Tracked.unseen(length, number)
             size = bytes_of_candidate(length, threads)
             most = len(old.counts) + room // size
             level = None if state.capped_length else _extended(team, active, old, number, most)
@@ -176,16 +142,15 @@ class TwoPass:
                 state.capped_length = state.capped_length or length
                 if is_last:
                     return
-                level = old.where(_least_of_subsets(team, active, old.itemsets) != ABSENT)
+                level = old.where(_least_of_subsets(team, active, old, np.arange(len(old.counts))) != ABSENT)
             if not len(level.counts):
                 return
             room -= (len(level.counts) - len(old.counts)) * size
-            candidates = candidates_of(rows_of(level.itemsets))
+            candidates = level.candidates()
             counter = counter or make_counter(candidates)
             earlier_bounds = level.bounds
             level.counts[:] += team.sum(counter.count(candidates))
-            is_active = level.bounds >= threshold
-            active = Level(level.itemsets.compress(is_active, axis=0), earlier_bounds[is_active])
+            active = level.level_where(level.bounds >= threshold, earlier_bounds)
             state.levels.append(level)
             state.most_tracked += [0] * (len(state.levels) - len(state.most_tracked))
             state.most_tracked[length - 3] = max(state.most_tracked[length - 3], len(level.counts))
@@ -205,23 +170,23 @@ class TwoPass:
             if not self.with_border:
                 level = level.where(level.bounds >= self.threshold)
             unsure = np.flatnonzero((level.missed > 0) | (level.counts < self.threshold))
-            least = _least_of_subsets(self.job.team, possible, level.itemsets[unsure])
+            least = _least_of_subsets(self.job.team, possible, level, unsure)
             level.missed[unsure] = np.minimum(level.missed[unsure], least - level.counts[unsure])
             is_wanted = np.ones(len(level.counts), bool)
             is_wanted[unsure] = least != ABSENT
             frequent = level.where(level.bounds >= self.threshold)
             state.levels[index] = level.where(is_wanted) if self.with_border else frequent
-            possible = Level(frequent.itemsets, frequent.bounds)
+            possible = Level(frequent.tree, frequent.bounds, frequent.length)
 
     def _count_again(self, state: State) -> None:
         """Read on to the next round at which an unfinished candidate entered."""
-        unfinished = [np.flatnonzero(level.missed) for level in state.levels]
+        unfinished = [np.flatnonzero(level.missed > 0) for level in state.levels]
         pairs = list(zip(state.levels, unfinished, strict=True))
         stop = int(np.concatenate([level.first[rows] for level, rows in pairs]).min())
         self.job.journal.show("second pass", state.n_rounds_read_again / self.weigher.n_rounds)
         rounds = self.stint_of(range(state.n_rounds_read_again, stop))
         stop = rounds.stop
-        joint = JointTree.of([level.itemsets[rows] for level, rows in pairs])
+        joint = JointTree.of([level.where(level.missed > 0) for level in state.levels])
         _, _, weights = self._weigh(rounds, NO_PAIRS, joint)
         for (level, rows), level_weights in zip(pairs, weights, strict=True):
             level.counts[rows] += level_weights
@@ -229,9 +194,9 @@ class TwoPass:
         state.n_rounds_read_again = stop
 
     def _weigh(self, rounds: range, band: Band, joint: JointTree) -> tuple[int, Array, list[Array]]:
-        """This rank's rows and pair weights, and all ranks' weights for each table of itemsets."""
+        """This rank's rows and pair weights, and all ranks' weights for each length."""
         n_rows, pair_weights, weights = self.weigher.weigh(rounds, band, joint.candidates)
-        return n_rows, pair_weights, np.split(self.job.team.sum(weights)[joint.places], joint.ends)[:-1]
+        return n_rows, pair_weights, joint.split(self.job.team.sum(weights))
 
 
 def _next_revision(n_read: int) -> int:
@@ -252,29 +217,26 @@ def _extended(team: Team, active: Level, old: Tracked, number: int, most: int) -
 
     A new one needs all its subsets active. Testing an old one again costs more than counting it.
     """
-    parts, n_itemsets, n_passed = [Tracked.unseen(old.itemsets[:0], number)], 0, 0
+    parts, n_itemsets = [], 0
     # Triples are tested all the same, as most unions of pairs lack their third subset.
     are_tested = active.length == 2
-    for batch in active.extensions(JOIN_BATCH, checked=are_tested):
-        part = Tracked.unseen(leaves_of(batch.tree, active.length + 1), number)
-        places = np.empty(len(part.counts), np.int64)
-        later = Tracked(*(column[n_passed:] for column in old))
-        n_passed += find_in_sorted(later.itemsets, part.itemsets, places)
-        if len(later.counts):
-            for column, old_column in zip(part[1:], later[1:], strict=True):
-                np.copyto(column, old_column[places], where=places != ABSENT)
+    # Each batch walks the old tree, so it is no smaller than that.
+    for batch in active.extensions(max(JOIN_BATCH, 2 * len(old.counts)), checked=are_tested):
+        part = Tracked.unseen(old.length, number, batch.tree)
+        part.inherit(old)
         # In the first round nothing has been missed, so tested unions need no second look.
         if number or not are_tested:
-            new = np.flatnonzero(places == ABSENT)
-            part.missed[new] = _least_of_subsets(team, active, part.itemsets.take(new, axis=0))
+            new = np.flatnonzero(part.first == number)
+            part.missed[new] = _least_of_subsets(team, active, part, new)
         parts.append(part.where(part.missed != ABSENT))
         if (n_itemsets := n_itemsets + len(parts[-1].counts)) > most:
             return None
-    return Tracked(*map(np.concatenate, zip(*parts, strict=True)))
+    return Tracked.joined(parts or [Tracked.unseen(old.length, number)])
 
 
-def _least_of_subsets(team: Team, level: Level, itemsets: Array) -> Array:
-    """As the level's own method, with the look-ups shared among the ranks. Collective."""
-    share, least = team.share_of(len(itemsets)), np.zeros(len(itemsets), np.int64)
-    least[share.start : share.stop] = level.least_of_subsets(itemsets[share.start : share.stop]) - ABSENT
+def _least_of_subsets(team: Team, level: Level, longer: Tracked, leaves: Array) -> Array:
+    """As the level's own method for some longer candidates, with the look-ups shared among the ranks. Collective."""
+    share, least = team.share_of(len(leaves)), np.zeros(len(leaves), np.int64)
+    itemsets = leaves_of(longer.tree, longer.length, leaves[share.start : share.stop])
+    least[share.start : share.stop] = level.least_of_subsets(itemsets) - ABSENT
     return team.sum(least) + ABSENT
