@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.cells import LARGE
 from benchmarks.measure import BIN, generated, pmine, public_data, require_equal, row, stats_of, table, warm
@@ -12,9 +13,12 @@ RANKS = (8, 32)
 # The published supports take a few seconds on one rank, and these take over twenty.
 LONG_CELLS = [("T10I4D10M", "0.002%"), ("T20I12D10M", "0.15%"), ("T40I8D10M", "0.5%")]
 DENSE = ("accidents_10k", 25)
+# About a rank's part of a 10M-row cell.
+CONTROL = ("T20I12D500K", "0.4%")
 UNEVEN_JOBS = {
     "search split": ("T30I14D400K", "--min-count", 100, "--plan", "search"),
     "rows split": ("T40I8D10M", "--min-support", "1.15%", "--plan", "rows"),
+    "ARMOR": ("T40I8D10M", "--min-support", "1.15%", "--algorithm", "armor"),
 }
 
 
@@ -38,6 +42,7 @@ def main():
         f"{name} at {min_count}",
         *project(public_data() / "fimi" / f"{name}.dat.gz", "--min-count", min_count),
     )
+    control()
 
 
 def project(*words, repeats=1):
@@ -52,6 +57,27 @@ def project(*words, repeats=1):
         require_equal(stats["digest"], alone["digest"])
         figures += [critical_path(stats), f"{figures[0] / critical_path(stats) / stats['ranks']:.0%}"]
     return *figures, max(teams[-1]["phases"][0]["cpu_seconds"])
+
+
+def control():
+    """Copies of one job that share nothing have no serial part, so the machine alone keeps them from 100%."""
+    name, min_support = CONTROL
+    words = (warm(generated(name)), "--min-support", min_support, "--memory", "16G")
+
+    def slowest_of(n_copies):
+        with ThreadPoolExecutor(n_copies) as pool:
+            copies = list(pool.map(lambda _: stats_of(list, *words)[1]["phases"], range(n_copies)))
+        phases = [
+            {"name": alike[0]["name"], "cpu_seconds": [phase["cpu_seconds"][0] for phase in alike]}
+            for alike in zip(*copies, strict=True)
+        ]
+        return critical_path({"phases": phases})
+
+    table("Control", "Alone s", *(f"{n} copies {unit}" for n in RANKS for unit in ("s", "efficiency")))
+    for turn in range(1, 6):
+        alone, *crowds = map(slowest_of, (1, *RANKS))
+        figures = (figure for seconds in crowds for figure in (seconds, f"{alone / seconds:.0%}"))
+        row(f"{name} at {min_support}, turn {turn}", alone, *figures)
 
 
 def half_speed():
