@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from parallel_mining.cluster.team import Team
 
-# A rank holds two claims, which nobody can take from it. Each should last one of this many parts of the time left.
+# Nobody can take a rank's claim, or the next that it has asked for, so each lasts one of this many parts of the rest.
 PARTS_OF_REST = 4
 # Until its pace is known, a rank claims one of this many parts of its share, and then as much as it has had.
 PARTS_AT_FIRST = 32
