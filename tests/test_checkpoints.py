@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -264,3 +265,20 @@ def test_short_stints_do_not_put_off_armors_revisions(tmp_path, monkeypatch):
     plain = revisions()
     assert plain[:4] == [0, 3, 15, 48]
     assert revisions(checkpoint=tmp_path / "saved") == plain
+
+
+def test_armor_puts_off_a_pause_that_could_not_save(tmp_path, monkeypatch):
+    def rounds_of_stint(n_bytes):
+        """Each round takes a second."""
+        saver._bytes_offered = n_bytes
+        stint = saver.stint_of(range(1000))
+        clock[0] += len(stint)
+        return len(stint)
+
+    clock = [0]
+    monkeypatch.setattr(
+        "parallel_mining.export.checkpoint.time", SimpleNamespace(perf_counter=lambda: clock[0])
+    )
+    with checkpoint_in(tmp_path, Job.start(), {"data": ""}) as saver:
+        clock[0] += 1
+        assert list(map(rounds_of_stint, (0, 0, 10**8, 10**12))) == [1, 2, 12, 60]

@@ -32,6 +32,8 @@ log = logging.getLogger("parallel_mining")
 
 # Saving may take this part of the time so far, and these seconds besides.
 SAVING_SHARE, FREE_SECONDS = 0.03, 0.03
+# A pause between two of ARMOR's revisions costs about as much again as its save.
+PAUSING_SHARE = 0.018
 # A stint is this part of the time so far, within these bounds.
 STINT_SHARE, LEAST_STINT_SECONDS, MOST_STINT_SECONDS = 0.05, 2.0, 60.0
 # Until a save of at least a piece has been timed.
@@ -100,7 +102,7 @@ class Saver(Checkpoint):
         self.stage, self.facts = Stage(saved.stage), saved.facts
         self._started = self._stint_started = time.perf_counter()
         self._seconds_saving, self._bytes_per_second = 0.0, float(BYTES_PER_SECOND)
-        self._n_saves = self._rounds_of_stint = 0
+        self._n_saves = self._rounds_of_stint = self._bytes_offered = 0
 
     def pinned[Choice](self, name: str, choose: Callable[[], Choice]) -> Choice:
         if name not in self._saved.pins:
@@ -127,7 +129,7 @@ class Saver(Checkpoint):
         own_bytes = self._problem.collector.mark().n_bytes - self._mark.n_bytes
         warnings, sizes = zip(*self._team.gather((self.is_warned(), own_bytes)), strict=True)
         n_bytes = sum(sizes) + sum(map(_likely_bytes, (new_arrays or {}).values()))
-        started = time.perf_counter()
+        started, self._bytes_offered = time.perf_counter(), n_bytes
         if not self._team.broadcast(any(warnings) or self._seconds_until_affordable(n_bytes) <= 0):
             return False
         self._save(stage, new_arrays, facts)
@@ -149,7 +151,10 @@ class Saver(Checkpoint):
 
     def stint_of(self, rounds: range) -> range:
         pace = self._rounds_of_stint / (time.perf_counter() - self._stint_started)
-        stint = rounds[: self._team.broadcast(max(math.ceil(pace * self.seconds_of_stint()), 1))]
+        until_affordable = self._seconds_until_affordable(self._bytes_offered, PAUSING_SHARE)
+        # Even a pause that cannot save must come in time for a warning.
+        seconds = min(max(self.seconds_of_stint(), until_affordable), MOST_STINT_SECONDS)
+        stint = rounds[: self._team.broadcast(max(math.ceil(pace * seconds), 1))]
         self._rounds_of_stint, self._stint_started = len(stint), time.perf_counter()
         return stint
 
@@ -164,9 +169,9 @@ class Saver(Checkpoint):
     def refusal(self, cause: str) -> Exception:
         return self._folder.refusal(cause)
 
-    def _seconds_until_affordable(self, n_bytes: int) -> float:
+    def _seconds_until_affordable(self, n_bytes: int, share: float = SAVING_SHARE) -> float:
         cost = self._seconds_saving + n_bytes / self._bytes_per_second - FREE_SECONDS
-        return cost / SAVING_SHARE - (time.perf_counter() - self._started)
+        return cost / share - (time.perf_counter() - self._started)
 
     def _pieces_of(self, name: str) -> Iterator[Array]:
         """In such an order that dealing them gives each rank one stretch of the array."""

@@ -208,7 +208,7 @@ def _next_revision(n_read: int) -> int:
 
 
 def bytes_of_candidate(length: int, threads: int) -> int:
-    """Its nodes and numbers, the copies made while they are revised or merged, its row for look-ups, and a weight a thread."""
+    """Its nodes and numbers, their copies while they are revised, its row for look-ups, and a weight a thread."""
     return 12 * length + 80 + 8 * threads
 
 
