@@ -108,10 +108,10 @@ def test_other_readers_agree_on_parquet(tmp_path, n_labels):
     duckdb = pytest.importorskip("duckdb")
     nodes = [(min(item, 1), item, 1 + item % 999) for item in range(n_labels)]
     itemsets = itemsets_of([segment_of(nodes)], map(str, range(n_labels)))
-    itemsets.save(path := tmp_path / "out.parquet")
-    table = itemsets.to_arrow()
+    itemsets.save(path := tmp_path / "out.parquet", sort="count")
+    table = itemsets.to_arrow(sort="count")
     assert pq.read_table(path).equals(table.cast(SCHEMA))
-    assert pl.read_parquet(path).equals(itemsets.to_polars())
+    assert pl.read_parquet(path).equals(itemsets.to_polars(sort="count"))
     found = duckdb.execute("select * from read_parquet(?) where count >= 3", [str(path)]).fetchall()
     assert found == duckdb.from_arrow(table).filter("count >= 3").fetchall()
     assert found == [tuple(row.values()) for row in table.to_pylist() if row["count"] >= 3]

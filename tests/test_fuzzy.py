@@ -107,13 +107,13 @@ def test_filters_and_totals_agree_with_mining():
 
 def test_saved_results_keep_their_counts_and_sets(tmp_path):
     itemsets = pm.fuzzy(TABLE, 0.05, t_norm="product", fuzziness=1.5)
-    for result in (itemsets, itemsets.rules(0.5)):
+    for result, order in ((itemsets, {"sort": "count"}), (itemsets.rules(0.5), {})):
         result.save(tmp_path / "result.h5")
-        result.save(tmp_path / "result.parquet")
+        result.save(tmp_path / "result.parquet", **order)
         opened = pm.open_result(tmp_path / "result.h5")
         assert (list(opened), opened.parameters) == (list(result), result.parameters)
         saved = pyarrow.parquet.read_table(tmp_path / "result.parquet")
-        assert saved.equals(result.to_arrow().cast(saved.schema))
+        assert saved.equals(result.to_arrow(**order).cast(saved.schema))
     other = pm.fuzzy(TABLE.slice(0, 99), 0.1, fuzzy_sets=tmp_path / "result.h5").parameters
     assert (other["fuzzy_sets"], other["fuzziness"]) == (itemsets.parameters["fuzzy_sets"], 1.5)
 
