@@ -145,9 +145,17 @@ class Level:
     def extensions(
         self, batch_size: int, checked: bool = True, among: Level | None = None
     ) -> Iterator[Candidates]:
+        """The `unions`, ready to be counted."""
+        for tree, n_unions in self.unions(batch_size, checked, among):
+            yield linked(tree, self.length + 1, n_unions)
+
+    def unions(
+        self, batch_size: int, checked: bool, among: Level | None = None
+    ) -> Iterator[tuple[Tree, int]]:
         """The itemsets one longer all of whose subsets are here, or `among` others, in lexicographic order.
 
-        Unless `checked`, two subsets are enough. A batch ends with the itemset whose unions fill it.
+        Unless `checked`, two subsets are enough. A batch ends with the itemset whose unions fill it, and comes
+        with their number.
         """
         known, length = self._known(among or self) if checked else UNCHECKED, self.length + 1
         (n_later, n_joins), path, node = self._later_siblings, np.empty(length, np.int32), 0
@@ -159,7 +167,7 @@ class Level:
             )
             node, n_nodes, n_joined = join_siblings(self.tree, n_later, known, node, batch_size, walk, tree)
             if n_joined:
-                yield linked(Tree(tree.depths[:n_nodes], tree.items[:n_nodes]), length, n_joined)
+                yield Tree(tree.depths[:n_nodes], tree.items[:n_nodes]), n_joined
 
     def _known(self, subsets: Level) -> Known:
         if self.length == 2:

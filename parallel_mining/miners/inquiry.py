@@ -14,7 +14,7 @@ from parallel_mining.cluster.job import Job
 from parallel_mining.data.labels import Labels
 from parallel_mining.data.selection import Selection
 from parallel_mining.data.transactions import Transactions
-from parallel_mining.kernels.arrays import Tree
+from parallel_mining.kernels.arrays import NO_TREE, Tree
 from parallel_mining.kernels.segments import ANY_LENGTH, Segment
 from parallel_mining.miners.algorithms import solve
 from parallel_mining.miners.checkpoint import Checkpoint
@@ -47,7 +47,7 @@ class StemCollector(Collector):
 
     def add_stem(self, count: int) -> None:
         """Report the stem as an itemset of its own."""
-        segment = self._stemmed(Segment(Tree(*np.empty((2, 0), np.int32)), np.empty(0, np.int64), 0, 0))
+        segment = self._stemmed(Segment(NO_TREE, np.empty(0, np.int64), 0, 0))
         segment.counts[-1] = count
         super().add(segment)
 

@@ -221,8 +221,8 @@ def _extended(team: Team, active: Level, old: Tracked, number: int, most: int) -
     # Triples are tested all the same, as most unions of pairs lack their third subset.
     are_tested = active.length == 2
     # Each batch walks the old tree, so it is no smaller than that.
-    for batch in active.extensions(max(JOIN_BATCH, 2 * len(old.counts)), checked=are_tested):
-        part = Tracked.unseen(old.length, number, batch.tree)
+    for batch, _ in active.unions(max(JOIN_BATCH, 2 * len(old.counts)), checked=are_tested):
+        part = Tracked.unseen(old.length, number, batch)
         part.inherit(old)
         # In the first round nothing has been missed, so tested unions need no second look.
         if number or not are_tested:
